@@ -20,7 +20,8 @@ TESTS = [
     "ruff check",
     "ruff format --check",
     "mypy",
-    "autograder build --check",
+    "lint-imports",
+    "transformer-course build --check",
     "pytest -q -n auto --maxprocesses 8 --dist loadfile --nbval --nbval-current-env"
     " tests solutions notebooks",
 ]
@@ -48,7 +49,8 @@ def test() -> int:
     settings["PATH"] = os.pathsep.join([str(PYTHON.parent), *os.get_exec_path()])
     for step in TESTS:
         print(f"$ {step}", flush=True)
-        if status := subprocess.call([PYTHON, "-m", *step.split()], cwd=ROOT, env=settings):
+        name, *rest = step.split()
+        if status := subprocess.call([PYTHON.with_name(name), *rest], cwd=ROOT, env=settings):
             return status
     return 0
 

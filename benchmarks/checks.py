@@ -17,9 +17,9 @@ from autograder import check
 from autograder.authoring import proof
 from autograder.authoring.mutants import mutants
 from autograder.checking import diagnose
-from autograder.exercises import catalog
-from autograder.exercises.paper import PaperExercise
-from autograder.exercises.spec import CodeExercise
+from autograder.exercises import CURRICULUM
+from autograder.spec.exercise import CodeExercise
+from autograder.spec.paper import PaperExercise
 
 answers = import_module("tests.answers")
 COLUMNS = ["Exercises", "Named mistakes", "Misnamed or passed", "Right answers", "Rejections"]
@@ -28,7 +28,7 @@ COLUMNS += ["Mutants", "Harmless survivors", "Other survivors"]
 
 def measure(exercise_id: str, seeds: int, mistake_seeds: int) -> Counter[str]:
     torch.set_num_threads(1)
-    exercise = catalog.find(exercise_id)
+    exercise = CURRICULUM.find(exercise_id)
     assert exercise
     faults = list(proof.misdiagnoses(exercise, range(mistake_seeds)))
     counts = Counter({"Exercises": 1, "Misnamed or passed": len(faults)})
@@ -49,7 +49,7 @@ def measure(exercise_id: str, seeds: int, mistake_seeds: int) -> Counter[str]:
 
 
 def print_proof(lessons: list[str], seeds: int, mistake_seeds: int) -> None:
-    by_lesson = {stem: [e.id for e in catalog.lesson(stem).exercises] for stem in lessons}
+    by_lesson = {stem: [e.id for e in CURRICULUM.lesson(stem).exercises] for stem in lessons}
     with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
         job = partial(measure, seeds=seeds, mistake_seeds=mistake_seeds)
         pending = {stem: pool.map(job, ids) for stem, ids in by_lesson.items()}
@@ -63,7 +63,7 @@ def print_proof(lessons: list[str], seeds: int, mistake_seeds: int) -> None:
 def print_times(lessons: list[str]) -> None:
     """Every check starts with empty caches, as a learner's first check of an exercise does."""
     times: dict[str, list[tuple[float, str]]] = {"right": [], "wrong": []}
-    for exercise in (e for stem in lessons for e in catalog.lesson(stem).exercises):
+    for exercise in (e for stem in lessons for e in CURRICULUM.lesson(stem).exercises):
         if not isinstance(exercise, CodeExercise):
             continue
         wrong = [exercise.source_with(mistake) for mistake in exercise.mistakes]
@@ -86,7 +86,7 @@ def print_times(lessons: list[str]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=["proof", "times"])
-    parser.add_argument("lessons", nargs="*", default=[each.stem for each in catalog.lessons()])
+    parser.add_argument("lessons", nargs="*", default=[each.stem for each in CURRICULUM.lessons()])
     parser.add_argument("--seeds", type=int, default=200, help="for each right answer")
     parser.add_argument("--mistake-seeds", type=int, default=20, help="for each known mistake")
     options = parser.parse_args()

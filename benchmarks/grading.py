@@ -19,11 +19,11 @@ from pathlib import Path
 import psutil
 from nbgrader.api import Gradebook
 
-from autograder.grading.lesson_names import find_lesson
-from autograder.grading.new_course import new_course
-from autograder.grading.runners import usable_cores
+from autograder.exercises import CURRICULUM
+from autograder.grading.run.pool import usable_cores
 from autograder.grading.sample_class import RIGHT, make_class
-from autograder.materials import lesson_stems
+from autograder.integrations.nbgrader.new_course import new_course
+from autograder.notebook import find_lesson
 
 ANSWERS = Path(__file__).parent.parent / "tests" / "answers"
 GRADE = ["-m", "autograder", "grade", "submitted", "--out", "results", "--course", "."]
@@ -122,7 +122,7 @@ def main() -> None:
     parser.add_argument("--lesson", default="01")
     parser.add_argument("--scale", type=int, nargs="+", metavar="SIZE")
     options = parser.parse_args()
-    lesson = find_lesson(options.lesson, lesson_stems())
+    lesson = find_lesson(options.lesson, CURRICULUM.stems)
     print(f"{lesson}, on {usable_cores()} cores")
     with tempfile.TemporaryDirectory() as folder:
         blank = Path(folder) / "blank"

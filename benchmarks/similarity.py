@@ -13,11 +13,11 @@ from collections.abc import Callable, Mapping
 from importlib import import_module
 from math import comb
 
-from autograder.exercises import catalog
-from autograder.exercises.spec import CodeExercise
-from autograder.grading.course import Sheet, builtin_sheets
-from autograder.grading.model import Work
+from autograder.exercises import CURRICULUM
 from autograder.grading.similarity import REFERENCE, Similarity
+from autograder.masters import Master, builtin_masters
+from autograder.spec.exercise import CodeExercise
+from autograder.work import Work
 
 Answers = dict[str, str]
 Pool = dict[str, list[str]]  # by exercise; the first is the published answer
@@ -28,7 +28,7 @@ def pool_of(lesson: str) -> Pool:
     right = import_module(f"tests.answers.lesson{lesson[:2]}").RIGHT
     return {
         each.id: [each.source, *right[each.id]]
-        for each in catalog.lesson(lesson).exercises
+        for each in CURRICULUM.lesson(lesson).exercises
         if isinstance(each, CodeExercise)
     }
 
@@ -71,10 +71,10 @@ DISGUISES: dict[str, Callable[[str, random.Random], str]] = {
 }
 
 
-def flagged(sheet: Sheet, learners: Mapping[str, Answers]) -> set[tuple[str, str]]:
-    similarity = Similarity({sheet.stem: sheet})
+def flagged(master: Master, learners: Mapping[str, Answers]) -> set[tuple[str, str]]:
+    similarity = Similarity({master.stem: master})
     for student, answers in learners.items():
-        similarity.add(student, Work(sheet.stem, (), answers, {}))
+        similarity.add(student, Work(master.stem, (), answers, {}))
     return {(pair.first, pair.second) for pair in similarity.pairs()}
 
 
@@ -93,7 +93,7 @@ def large_class(pool: Pool, size: int, rng: random.Random) -> dict[str, Answers]
     }
 
 
-def count_flags(sheet: Sheet, pool: Pool, tried: Counter[str], found: Counter[str]) -> None:
+def count_flags(master: Master, pool: Pool, tried: Counter[str], found: Counter[str]) -> None:
     def record(row: str, hits: int, out_of: int = 1) -> None:
         found[row] += hits
         tried[row] += out_of
@@ -101,40 +101,40 @@ def count_flags(sheet: Sheet, pool: Pool, tried: Counter[str], found: Counter[st
     for seed in range(ROUNDS):
         rng = random.Random(seed)
         learners = independent_class(pool, rng)
-        pairs = flagged(sheet, learners)
+        pairs = flagged(master, learners)
         with_reference = sum(second == REFERENCE for _, second in pairs)
         record("independent pairs", len(pairs) - with_reference, comb(len(learners), 2))
         record("independent, against the reference", with_reference, len(learners))
         original = learners["learner-0"]
         for name, disguise in DISGUISES.items():
             copy = {key: disguise(source, rng) for key, source in original.items()}
-            pairs = flagged(sheet, learners | {"x": copy})
+            pairs = flagged(master, learners | {"x": copy})
             record(f"a lesson copied: {name}", ("learner-0", "x") in pairs)
         one = rng.choice(list(pool))
-        pairs = flagged(sheet, learners | {"x": {one: renamed(original[one], rng)}})
+        pairs = flagged(master, learners | {"x": {one: renamed(original[one], rng)}})
         record("one answer copied: renamed", ("learner-0", "x") in pairs)
         published = {key: renamed(sources[0], rng) for key, sources in pool.items()}
-        pairs = flagged(sheet, learners | {"x": published})
+        pairs = flagged(master, learners | {"x": published})
         record("the reference copied: renamed", ("x", REFERENCE) in pairs)
 
 
 def main() -> None:
-    sheets = builtin_sheets()
-    pools = {stem: pool_of(stem) for stem in sheets}
+    masters = builtin_masters()
+    pools = {stem: pool_of(stem) for stem in masters}
     tried: Counter[str] = Counter()
     found: Counter[str] = Counter()
-    for stem, sheet in sheets.items():
-        count_flags(sheet, pools[stem], tried, found)
-    print(f"Flagged, over {len(sheets)} lessons and {ROUNDS} draws of each:")
+    for stem, master in masters.items():
+        count_flags(master, pools[stem], tried, found)
+    print(f"Flagged, over {len(masters)} lessons and {ROUNDS} draws of each:")
     for row, count in tried.items():
         print(f"  {row:<50} {found[row]:>5} of {count:<5} {found[row] / count:6.1%}")
 
     longest = max(pools, key=lambda stem: sum(len(each[0]) for each in pools[stem].values()))
-    for stem in dict.fromkeys([next(iter(sheets)), longest]):
+    for stem in dict.fromkeys([next(iter(masters)), longest]):
         for size in (100, 1000):
             learners = large_class(pools[stem], size, random.Random(0))
             start = time.process_time()
-            pairs = flagged(sheets[stem], learners)
+            pairs = flagged(masters[stem], learners)
             seconds = time.process_time() - start
             print(f"{stem}, {size} learners: {seconds:.2f} s of CPU, {len(pairs)} pairs listed")
 

@@ -11,8 +11,8 @@ from pathlib import Path
 import nbformat
 from nbclient import NotebookClient
 
+from autograder.exercises import CURRICULUM
 from autograder.grading.sample_class import make_class
-from autograder.materials import SOLUTIONS, lesson_stems
 from benchmarks.grading import measure
 
 CLASS_SIZE = 1000
@@ -30,11 +30,11 @@ def _write_gradebooks(folder: Path, students: list[str], lesson: str) -> None:
 
 
 def time_commands(folder: Path) -> None:
-    lesson = lesson_stems()[0]
+    lesson = CURRICULUM.stems[0]
     samples = make_class(folder / "class", CLASS_SIZE, [lesson])
     _write_gradebooks(folder, [sample.student for sample in samples], lesson)
     shutil.copy(samples[0].path, folder / "one.ipynb")
-    shutil.copytree(SOLUTIONS, folder / "solved")
+    shutil.copytree(CURRICULUM.solutions, folder / "solved")
 
     def report(label: str, arguments: list[str]) -> None:
         print(f"| {label} | {measure(arguments, folder).seconds:.2f} |", flush=True)
@@ -64,9 +64,9 @@ def time_commands(folder: Path) -> None:
 def time_notebooks(folder: Path, prefixes: list[str]) -> None:
     os.environ.pop("TRANSFORMER_COURSE_QUICK", None)
     print("| Lesson | Seconds |\n|---|--:|")
-    for stem in lesson_stems():
+    for stem in CURRICULUM.stems:
         if stem.startswith(tuple(prefixes or [""])):
-            notebook = nbformat.read(SOLUTIONS / f"{stem}.ipynb", as_version=4)
+            notebook = nbformat.read(CURRICULUM.solutions / f"{stem}.ipynb", as_version=4)
             began = time.perf_counter()
             NotebookClient(notebook, timeout=None).execute(cwd=folder)
             print(f"| {stem} | {time.perf_counter() - began:.0f} |", flush=True)

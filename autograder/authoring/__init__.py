@@ -1,1 +1,1 @@
-"""Lesson text and course_lib in, solutions/ and notebooks/ out."""
+"""Lesson text and references in, solutions/ and notebooks/ out."""

@@ -1,5 +1,6 @@
 """Writing solutions/ and notebooks/, and telling when they are out of date."""
 
+import os
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,18 +13,19 @@ from nbformat import NotebookNode
 from autograder.authoring import colab
 from autograder.authoring.compose import compose
 from autograder.authoring.leaks import leaks
-from autograder.authoring.release import release
 from autograder.errors import UserError
-from autograder.materials import METADATA_KEY, NOTEBOOKS, ROOT, SOLUTIONS
-from course_lib.experiments.scale import sized
+from autograder.integrations.nbgrader.release import release
+from autograder.notebook import METADATA_KEY, checked_exercise
+from autograder.spec.curriculum import curriculum
 
 # Marks outputs that came from shortened experiments, which must never be published.
 _DRAFT = "draft"
+QUICK_VARIABLE = "TRANSFORMER_COURSE_QUICK"
 
 
 def stems(wanted: list[str]) -> list[str]:
     """The lessons whose names start with any of `wanted`, or all of them."""
-    known = sorted(path.stem for path in SOLUTIONS.glob("[0-9]*.md"))
+    known = sorted(path.stem for path in curriculum().solutions.glob("[0-9]*.md"))
     if not known:
         raise UserError("building needs a clone of the repository: the lessons' text is not here")
     for prefix in wanted:
@@ -35,13 +37,16 @@ def stems(wanted: list[str]) -> list[str]:
 def build(stem: str, rerun: bool = False) -> bool:
     """Write both notebooks. Returns whether it ran the cells: it need not if no code changed."""
     solution = compose(stem, colab.repository())
-    must_run = rerun or not _reuse_outputs(solution, _read(SOLUTIONS, stem))
+    must_run = rerun or not _reuse_outputs(solution, _read(curriculum().solutions, stem))
     if must_run:
         _execute(stem, solution)
     released = release(solution)
     if leaked := list(leaks(solution, released)):
         raise UserError("\n".join(f"notebooks/{stem}.ipynb would show {leak}" for leak in leaked))
-    for folder, notebook in ((SOLUTIONS, solution), (NOTEBOOKS, released)):
+    for folder, notebook in (
+        (curriculum().solutions, solution),
+        (curriculum().notebooks, released),
+    ):
         text = nbformat.writes(notebook) + "\n"
         (folder / f"{stem}.ipynb").write_text(text, encoding="utf-8", newline="\n")
     return must_run
@@ -50,7 +55,7 @@ def build(stem: str, rerun: bool = False) -> bool:
 def problems(stem: str) -> Iterator[str]:
     """Why the stored notebooks are not what `build` would write. nbval checks the outputs."""
     solution = compose(stem, colab.repository())
-    stored, released = _read(SOLUTIONS, stem), _read(NOTEBOOKS, stem)
+    stored, released = _read(curriculum().solutions, stem), _read(curriculum().notebooks, stem)
     if not _reuse_outputs(solution, stored) or solution != stored:
         yield f"solutions/{stem}.ipynb is stale"
     if released != release(solution):
@@ -61,7 +66,7 @@ def problems(stem: str) -> Iterator[str]:
 
 def link_readme(write: bool) -> bool:
     """Whether the README's Colab links were up to date."""
-    readme = ROOT / "README.md"
+    readme = curriculum().root / "README.md"
     text = readme.read_text(encoding="utf-8")
     linked = colab.with_links(text, colab.repository())
     if write and linked != text:
@@ -98,8 +103,8 @@ def _execute(stem: str, notebook: NotebookNode) -> None:
         except CellExecutionError as error:
             raise UserError(f"{stem} failed to run.\n{error}") from error
     notebook.metadata = metadata  # the kernel adds its Python's version, which would only churn
-    if sized(full=False, quick=True):
+    if os.environ.get(QUICK_VARIABLE):
         notebook.metadata[METADATA_KEY][_DRAFT] = True
     for cell in _code_cells(notebook):
-        if cell.id.startswith("check-") and (text := cell.outputs[0].data["text/plain"])[0] != "✓":
+        if checked_exercise(cell.id) and (text := cell.outputs[0].data["text/plain"])[0] != "✓":
             raise UserError(f"{stem}: a model answer fails its own check.\n{text}")

@@ -6,12 +6,17 @@ from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell
 
 from autograder.checking.report import inline
-from autograder.exercises.catalog import Exercise
-from autograder.exercises.paper import PaperExercise
-from autograder.materials import METADATA_KEY
-
-BEGIN, END = "### BEGIN SOLUTION", "### END SOLUTION"
-MODEL_ANSWER, MARKING_GUIDE = "**Model answer.**", "**Marking guide.**"
+from autograder.notebook import (
+    BEGIN_SOLUTION,
+    END_SOLUTION,
+    MARKING_GUIDE,
+    METADATA_KEY,
+    MODEL_ANSWER,
+    QUESTION_PREFIX,
+    check_id,
+)
+from autograder.spec.lesson import Exercise
+from autograder.spec.paper import PaperExercise
 
 
 def for_nbgrader(
@@ -37,10 +42,10 @@ def exercise_cells(exercise: Exercise, number: str, statement: str) -> list[Note
     parts = [f"### Exercise {number}: {exercise.title}\n*{effort}*", statement]
     if isinstance(exercise, PaperExercise):
         parts.append(exercise.problem.statement)
-        answer = new_code_cell(f"{BEGIN}\n{exercise.source}\n{END}")
+        answer = new_code_cell(f"{BEGIN_SOLUTION}\n{exercise.source}\n{END_SOLUTION}")
         answer.metadata[METADATA_KEY] = {"blank": exercise.filled({})}
     else:
-        barred = filter(None, [exercise.off_limits.words, f"`course_lib.{exercise.id}`"])
+        barred = filter(None, [exercise.off_limits.words, f"`{exercise.package}.{exercise.id}`"])
         parts.append(f"**Off limits:** {'; '.join(barred)}.")
         answer = new_code_cell(mark_bodies(exercise.source))
     for symptom, advice in {**exercise.help, "Show me the idea": exercise.hints.idea}.items():
@@ -49,7 +54,7 @@ def exercise_cells(exercise: Exercise, number: str, statement: str) -> list[Note
     return [
         new_markdown_cell("\n\n".join(filter(None, parts))),
         for_nbgrader(answer, exercise.id, solution=True),
-        for_nbgrader(test, f"check-{exercise.id}", points=exercise.points),
+        for_nbgrader(test, check_id(exercise.id), points=exercise.points),
     ]
 
 
@@ -63,7 +68,7 @@ def question_cells(name: str, number: str, points: float, text: str) -> list[Not
     model = new_markdown_cell(MODEL_ANSWER + answer)
     return [
         new_markdown_cell(f"{header}\n\n{question.strip()}\n\n{how}"),
-        for_nbgrader(model, f"why-{name}", solution=True, points=points),
+        for_nbgrader(model, QUESTION_PREFIX + name, solution=True, points=points),
     ]
 
 
@@ -77,8 +82,8 @@ def mark_bodies(source: str) -> str:
         assert first.end_lineno and function.end_lineno
         start = first.end_lineno if ast.get_docstring(function) else first.lineno - 1
         indent = " " * first.col_offset
-        lines.insert(function.end_lineno, indent + END)
-        lines.insert(start, indent + BEGIN)
+        lines.insert(function.end_lineno, indent + END_SOLUTION)
+        lines.insert(start, indent + BEGIN_SOLUTION)
     return "\n".join(lines)
 
 

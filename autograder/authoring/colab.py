@@ -4,7 +4,7 @@ import re
 import tomllib
 
 from autograder.errors import UserError
-from autograder.materials import ROOT
+from autograder.spec.curriculum import curriculum
 
 _INSTALL = """\
 # On Colab, this cell installs the course. Anywhere else it does nothing.
@@ -13,7 +13,7 @@ import sys
 if "google.colab" in sys.modules:
     import importlib.util, pathlib, re, subprocess
 
-    if not importlib.util.find_spec("course_lib"):
+    if not importlib.util.find_spec("{package}"):
 {choose_source}
         command = [sys.executable, "-m", "pip", "install", "--quiet", source]
         done = subprocess.run(command, capture_output=True, text=True)
@@ -33,7 +33,7 @@ _ASK_FOR_WHEEL = """\
 
 def repository() -> str:
     """Where the course is published, or "" while it is not."""
-    settings = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
+    settings = tomllib.loads((curriculum().root / "pyproject.toml").read_text(encoding="utf-8"))
     url = str(settings["tool"]["transformer-course"]["repository"])
     if url and not re.fullmatch(r"(https|file)://[^\s\"\\]+", url):
         raise UserError(f"`repository` in pyproject.toml should be a git URL, not {url!r}")
@@ -42,7 +42,10 @@ def repository() -> str:
 
 def install_cell(repository: str) -> str:
     from_git = f'        source = "git+{repository}"'
-    return _INSTALL.format(choose_source=from_git if repository else _ASK_FOR_WHEEL)
+    return _INSTALL.format(
+        package=curriculum().reference_packages[0],
+        choose_source=from_git if repository else _ASK_FOR_WHEEL,
+    )
 
 
 def open_link(repository: str, stem: str) -> str:

@@ -10,16 +10,24 @@ from nbformat.v4 import new_code_cell, new_notebook
 from autograder.authoring import colab
 from autograder.authoring.cells import exercise_cells, for_nbgrader, question_cells
 from autograder.errors import UserError
-from autograder.exercises import catalog
-from autograder.materials import DEMO_TAG, METADATA_KEY, SETUP_TAG, SOLUTIONS
+from autograder.notebook import (
+    DEMO_PREFIX,
+    DEMO_TAG,
+    METADATA_KEY,
+    SETUP_PREFIX,
+    SETUP_TAG,
+    TEXT_PREFIX,
+    lesson_number,
+)
+from autograder.spec.curriculum import curriculum
 
 KERNEL = {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"}
 
 
 def compose(stem: str, repository: str) -> NotebookNode:
-    text = (SOLUTIONS / f"{stem}.md").read_text(encoding="utf-8")
+    text = (curriculum().solutions / f"{stem}.md").read_text(encoding="utf-8")
     written = jupytext.reads(text, fmt={"extension": ".md", "split_at_heading": True}).cells
-    exercises = {exercise.id: exercise for exercise in catalog.lesson(stem).exercises}
+    exercises = {exercise.id: exercise for exercise in curriculum().lesson(stem).exercises}
     named = [cell.metadata.exercise for cell in written if "exercise" in cell.metadata]
     if named != list(exercises):
         raise UserError(f"{stem}.md has the exercises {named}, but its module has {[*exercises]}")
@@ -31,7 +39,7 @@ def compose(stem: str, repository: str) -> NotebookNode:
 
     def number(kind: str) -> str:
         counts[kind] += 1
-        return f"{int(stem[:2])}.{counts[kind]}"
+        return f"{int(lesson_number(stem))}.{counts[kind]}"
 
     install = new_code_cell(colab.install_cell(repository))
     for cell in [opening, install, *rest]:
@@ -44,7 +52,7 @@ def compose(stem: str, repository: str) -> NotebookNode:
             cells += question_cells(options.question, number("question"), points, cell.source)
         elif SETUP_TAG in tags:
             cell.metadata.tags = tags
-            cells.append(for_nbgrader(cell, f"setup-{number('setup').replace('.', '-')}"))
+            cells.append(for_nbgrader(cell, SETUP_PREFIX + number("setup").replace(".", "-")))
         else:
             if cell.cell_type == "code":
                 cell.metadata.tags = [DEMO_TAG, *tags]
@@ -68,4 +76,4 @@ def _name_cells(cells: list[NotebookNode]) -> None:
         if "nbgrader" not in cell.metadata:
             seen[cell.source] += 1
             digest = _digest(f"{seen[cell.source]}{cell.source}")
-            cell.id = f"{'demo' if cell.cell_type == 'code' else 'text'}-{digest}"
+            cell.id = (DEMO_PREFIX if cell.cell_type == "code" else TEXT_PREFIX) + digest

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 
 from nbformat import NotebookNode
 
-from autograder.authoring.cells import BEGIN, END
+from autograder.notebook import BEGIN_SOLUTION, END_SOLUTION
 
 # Shorter lines, such as `return x`, turn up anywhere.
 TELLING_LENGTH = 24
+_SOLUTION = re.compile(f"{BEGIN_SOLUTION}(.*?){END_SOLUTION}", re.DOTALL)
 
 
 def leaks(solution: NotebookNode, released: NotebookNode) -> Iterator[str]:
@@ -16,7 +17,7 @@ def leaks(solution: NotebookNode, released: NotebookNode) -> Iterator[str]:
     shown = _squeezed("\n".join(cell.source for cell in released.cells))
     for cell in solution.cells:
         if cell.metadata.get("nbgrader", {}).get("solution"):
-            regions = re.findall(f"{BEGIN}(.*?){END}", cell.source, re.DOTALL) or [cell.source]
+            regions = _SOLUTION.findall(cell.source) or [cell.source]
             for line in "\n".join(regions).splitlines():
                 code = _squeezed(line.partition("#")[0])
                 if len(code) >= TELLING_LENGTH and code in shown and code != f"{cell.id}={{":

@@ -12,9 +12,9 @@ from autograder.checking.judge import judge
 from autograder.checking.probe import probe
 from autograder.checking.result import Result
 from autograder.checking.seeds import VISIBLE_SEED
-from autograder.exercises.catalog import Exercise
-from autograder.exercises.paper import PaperExercise, Slip, Step
-from autograder.exercises.spec import CodeExercise
+from autograder.spec.exercise import CodeExercise
+from autograder.spec.lesson import Exercise
+from autograder.spec.paper import PaperExercise, Slip, Step
 
 ENDLESS_SECONDS = 1.0
 

@@ -6,9 +6,10 @@ from dataclasses import replace
 from autograder.checking.judge import judge
 from autograder.checking.result import Result
 from autograder.checking.seeds import VISIBLE_SEED
-from autograder.exercises.catalog import Exercise, earlier_references
-from autograder.exercises.evidence import Evidence
-from autograder.exercises.paper import PaperExercise
+from autograder.spec.curriculum import curriculum
+from autograder.spec.evidence import Evidence
+from autograder.spec.lesson import Exercise
+from autograder.spec.paper import PaperExercise
 
 # Probes one answer, given a seed and the earlier exercises to replace by their references.
 Prober = Callable[[int, tuple[str, ...]], Evidence]
@@ -20,7 +21,9 @@ def assess(exercise: Exercise, prober: Prober, seed: int = VISIBLE_SEED) -> Resu
     as_written = judge(exercise, evidence, seed)
     if as_written.passed:
         return as_written
-    uses = tuple(name for name in earlier_references(exercise) if name in evidence.uses)
+    uses = tuple(
+        name for name in curriculum().earlier_references(exercise) if name in evidence.uses
+    )
     if not uses:
         return as_written
 

@@ -8,10 +8,10 @@ import numpy as np
 from autograder.checking.findings import Expected, close, holds
 from autograder.checking.kernel_state import standard_state
 from autograder.checking.probe import observe
-from autograder.exercises.arrays import unpack
-from autograder.exercises.evidence import Array, Evidence, Observation
-from autograder.exercises.spec import CodeExercise, Criterion, Mistake
-from autograder.exercises.trial import Note
+from autograder.spec.arrays import unpack
+from autograder.spec.evidence import Array, Evidence, Observation
+from autograder.spec.exercise import CodeExercise, Criterion, Mistake
+from autograder.spec.trial import Note
 
 
 @lru_cache(maxsize=256)

@@ -7,9 +7,9 @@ from autograder.checking import report
 from autograder.checking.display import show, show_markdown
 from autograder.checking.judge_paper import judge_lines
 from autograder.checking.probe import read_lines
-from autograder.checking.result import Result
-from autograder.exercises import catalog
-from autograder.exercises.paper import Drill, written
+from autograder.checking.result import Result, as_text
+from autograder.spec.curriculum import curriculum
+from autograder.spec.paper import Drill, written
 
 
 class Practice:
@@ -23,7 +23,7 @@ class Practice:
     def check(self, **lines: Any) -> Result:
         """Check as many lines as you have, for instance `check(scores=[1, 0, 2])`."""
         result = judge_lines(self.kind.id, self.problem, read_lines(self.problem, lines))
-        show(report.as_text(result), report.as_html(result))
+        show(as_text(result), report.as_html(result))
         return result
 
     def answer(self) -> None:
@@ -46,12 +46,15 @@ class Practice:
     _repr_markdown_ = __repr__
 
 
-def drill(kind: str = "attention_row", seed: int | None = None) -> Practice:
-    """A new problem of this kind, or the same one again if you give its `seed`."""
+def drill(kind: str | None = None, seed: int | None = None) -> Practice:
+    """A new problem of this kind, or the same one again if you give its `seed`.
+
+    With no kind, it is the course's first drill.
+    """
     kinds = []
-    for lesson in catalog.lessons():
+    for lesson in curriculum().lessons():
         for each in lesson.drills:
-            if each.id == kind:
+            if kind in (None, each.id):
                 return Practice(
                     each, random.SystemRandom().randrange(10**6) if seed is None else seed
                 )

@@ -8,9 +8,9 @@ from enum import IntEnum
 import numpy as np
 
 from autograder.checking.result import Comparison, Grid
-from autograder.exercises.arrays import unpack
-from autograder.exercises.evidence import Array, Fault, Observation
-from autograder.exercises.trial import Note
+from autograder.spec.arrays import unpack
+from autograder.spec.evidence import Array, Fault, Observation
+from autograder.spec.trial import Note
 
 _KIND_WORDS = {"bool": "booleans", "int": "integers", "float": "floats", "text": "text"}
 MAX_DRAWN = 16

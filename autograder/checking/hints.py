@@ -5,14 +5,14 @@ from dataclasses import asdict
 
 from autograder.checking.display import show_markdown
 from autograder.checking.session import unknown
-from autograder.exercises import catalog
+from autograder.spec.curriculum import curriculum
 
 _given: Counter[str] = Counter()
 
 
 def hint(exercise_id: str) -> None:
     """Show one more hint each time: the idea, then the formula, then an outline."""
-    exercise = catalog.find(exercise_id)
+    exercise = curriculum().find(exercise_id)
     if exercise is None:
         show_markdown(unknown(exercise_id))
         return
@@ -27,5 +27,5 @@ def hint(exercise_id: str) -> None:
 
 def solution(exercise_id: str) -> None:
     """Show the model answer."""
-    exercise = catalog.find(exercise_id)
+    exercise = curriculum().find(exercise_id)
     show_markdown(f"```python\n{exercise.source}\n```" if exercise else unknown(exercise_id))

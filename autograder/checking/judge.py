@@ -8,11 +8,11 @@ from autograder.checking.findings import Finding, Rank, findings
 from autograder.checking.judge_paper import judge_lines
 from autograder.checking.probe import INPUTS_CHANGED, PAPER
 from autograder.checking.result import Mark, Result
-from autograder.exercises.arrays import unpack
-from autograder.exercises.catalog import Exercise
-from autograder.exercises.evidence import Evidence, Fault, FaultKind
-from autograder.exercises.paper import PaperExercise
-from autograder.exercises.spec import CodeExercise
+from autograder.spec.arrays import unpack
+from autograder.spec.evidence import Evidence, Fault, FaultKind
+from autograder.spec.exercise import CodeExercise
+from autograder.spec.lesson import Exercise
+from autograder.spec.paper import PaperExercise
 
 _NUDGES: dict[FaultKind, str] = {
     "missing_return": "Does every path through it end in `return`?",

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from autograder.checking.result import Mark, Result
-from autograder.exercises.arrays import unpack
-from autograder.exercises.evidence import Array, Observation
-from autograder.exercises.paper import Lines, Problem, Step, written
+from autograder.spec.arrays import unpack
+from autograder.spec.evidence import Array, Observation
+from autograder.spec.paper import Lines, Problem, Step, written
 
 THREE_FIGURES = 0.005
 

@@ -9,8 +9,10 @@ from contextlib import contextmanager
 from types import CodeType, FrameType, FunctionType
 from typing import Any
 
+from autograder.spec.curriculum import curriculum
+
 Namespace = dict[str, Any]
-_LIBRARIES = {"torch", "numpy", "course_lib", "autograder", "functools", "contextlib", "typing"}
+_LIBRARIES = {"torch", "numpy", "autograder", "functools", "contextlib", "typing"}
 
 
 def functions_of(thing: Any) -> list[FunctionType]:
@@ -30,7 +32,8 @@ def functions_of(thing: Any) -> list[FunctionType]:
 
 
 def _is_library(module: object) -> bool:
-    return str(module).partition(".")[0] in _LIBRARIES
+    package = str(module).partition(".")[0]
+    return package in _LIBRARIES or package in curriculum().reference_packages
 
 
 class LearnerCode:

@@ -10,13 +10,14 @@ import torch
 from autograder.checking.kernel_state import standard_state
 from autograder.checking.learner_code import LearnerCode, quote_line
 from autograder.checking.watch import Watch
-from autograder.exercises.arrays import pack
-from autograder.exercises.catalog import Exercise, earlier_references
-from autograder.exercises.evidence import Evidence, Fault, FaultKind, Observation
-from autograder.exercises.faults import TrialFault
-from autograder.exercises.paper import PaperExercise, Problem
-from autograder.exercises.spec import CodeExercise, Criterion
-from autograder.exercises.trial import Trial
+from autograder.spec.arrays import pack
+from autograder.spec.curriculum import curriculum
+from autograder.spec.evidence import Evidence, Fault, FaultKind, Observation
+from autograder.spec.exercise import CodeExercise, Criterion
+from autograder.spec.faults import TrialFault
+from autograder.spec.lesson import Exercise
+from autograder.spec.paper import PaperExercise, Problem
+from autograder.spec.trial import Trial
 
 PAPER = "lines"
 INPUTS_CHANGED = "Your code changes a tensor that its caller passed in."
@@ -33,7 +34,7 @@ def probe(exercise: Exercise, answer: Any, seed: int, substitute: tuple[str, ...
     if isinstance(answer, torch.nn.Module) and isinstance(exercise.reference, type):
         answer = type(answer)
     code = LearnerCode(answer)
-    blocks = earlier_references(exercise)
+    blocks = curriculum().earlier_references(exercise)
     names = code.global_names()
     uses = tuple(n for n in blocks if n in names and code.namespace.get(n) is not blocks[n])
     watch, observations, changed = Watch(exercise, code), {}, False

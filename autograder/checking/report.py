@@ -1,56 +1,11 @@
-"""A result as text and as HTML. The HTML takes its text colour from the page, light or dark."""
+"""A result as HTML, which takes its text colour from the page, light or dark."""
 
 import re
 from html import escape
 
-from autograder.checking.result import Comparison, Grid, Result
+from autograder.checking.result import Comparison, Grid, Result, mark_labels, title
 
-_SIGNS = {"passed": "✓", "partial": "✗", "failed": "✗", "not_started": "○"}
 COLOURS = {"passed": "#009E73", "partial": "#E69F00", "failed": "#D55E00", "not_started": "#888888"}
-
-
-def title(result: Result) -> str:
-    if not result.marks:
-        return f"✗ {result.exercise}: not checked"
-    points = f"{result.max_score:g} point{'' if result.max_score == 1 else 's'}"
-    if not result.started:
-        return f"○ {result.exercise}: not started ({points})"
-    return f"{_SIGNS[result.status]} {result.exercise}: {result.score:g} of {points}"
-
-
-def _marks(result: Result) -> list[str]:
-    shown = result.marks if result.started else ()
-    return [f"{'✓' if mark.passed else '✗'} {mark.name}" for mark in shown]
-
-
-def as_text(result: Result) -> str:
-    body = [result.headline, *result.evidence, *_text_grids(result.comparison), result.nudge]
-    sections = [
-        ["   ".join(_marks(result))],
-        body,
-        [f"Note: {advice}" for advice in result.advice],
-        ["Your code printed:", *result.printed.splitlines()] if result.printed else [],
-    ]
-    paragraphs = ["\n".join(f"  {line}" for line in lines if line) for lines in sections]
-    return "\n".join([title(result), "\n\n".join(filter(None, paragraphs))]).rstrip()
-
-
-def _text_grids(comparison: Comparison | None) -> list[str]:
-    if comparison is None:
-        return []
-    cells = [value for row in comparison.expected + comparison.theirs for value in row]
-    is_mask = set(cells) <= {0.0, 1.0}
-
-    def draw(row: tuple[float, ...]) -> str:
-        return " ".join("·■"[int(value)] if is_mask else f"{value:5.2f}" for value in row)
-
-    width = max(len("expected"), len(draw(comparison.expected[0]))) + 4
-    down, across = comparison.axes
-    rows = zip(comparison.expected, comparison.theirs, strict=True)
-    return [
-        f"{'expected':<{width}}yours ({down} down, {across} across)",
-        *(f"{draw(expected):<{width}}{draw(theirs)}" for expected, theirs in rows),
-    ]
 
 
 def inline(text: str) -> str:
@@ -66,7 +21,7 @@ def card(colour: str, parts: list[str]) -> str:
 
 def as_html(result: Result) -> str:
     parts = [f"<div><b>{escape(title(result))}</b></div>"]
-    if marks := _marks(result):
+    if marks := mark_labels(result):
         parts.append(f"<div>{'&emsp;'.join(map(escape, marks))}</div>")
     if result.headline:
         weight = "bold" if result.started else "normal"

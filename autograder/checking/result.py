@@ -1,10 +1,11 @@
-"""The verdict on one answer. It is plain data, and importing it does not load torch."""
+"""The verdict on one answer, as plain data and as text. Importing it does not load torch."""
 
 from dataclasses import dataclass
 from typing import Literal
 
 Status = Literal["passed", "partial", "failed", "not_started"]
 Grid = tuple[tuple[float, ...], ...]
+_SIGNS = {"passed": "✓", "partial": "✗", "failed": "✗", "not_started": "○"}
 
 
 @dataclass(frozen=True)
@@ -60,9 +61,51 @@ class Result:
         return "passed" if self.passed else "partial" if self.score else "failed"
 
     def __str__(self) -> str:
-        from autograder.checking.report import as_text
-
         return as_text(self)
 
     def _ipython_display_(self) -> None:
         """`check` has shown the report, so a cell that ends in it shows no second copy."""
+
+
+def title(result: Result) -> str:
+    if not result.marks:
+        return f"✗ {result.exercise}: not checked"
+    points = f"{result.max_score:g} point{'' if result.max_score == 1 else 's'}"
+    if not result.started:
+        return f"○ {result.exercise}: not started ({points})"
+    return f"{_SIGNS[result.status]} {result.exercise}: {result.score:g} of {points}"
+
+
+def mark_labels(result: Result) -> list[str]:
+    shown = result.marks if result.started else ()
+    return [f"{'✓' if mark.passed else '✗'} {mark.name}" for mark in shown]
+
+
+def as_text(result: Result) -> str:
+    body = [result.headline, *result.evidence, *_text_grids(result.comparison), result.nudge]
+    sections = [
+        ["   ".join(mark_labels(result))],
+        body,
+        [f"Note: {advice}" for advice in result.advice],
+        ["Your code printed:", *result.printed.splitlines()] if result.printed else [],
+    ]
+    paragraphs = ["\n".join(f"  {line}" for line in lines if line) for lines in sections]
+    return "\n".join([title(result), "\n\n".join(filter(None, paragraphs))]).rstrip()
+
+
+def _text_grids(comparison: Comparison | None) -> list[str]:
+    if comparison is None:
+        return []
+    cells = [value for row in comparison.expected + comparison.theirs for value in row]
+    is_mask = set(cells) <= {0.0, 1.0}
+
+    def draw(row: tuple[float, ...]) -> str:
+        return " ".join("·■"[int(value)] if is_mask else f"{value:5.2f}" for value in row)
+
+    width = max(len("expected"), len(draw(comparison.expected[0]))) + 4
+    down, across = comparison.axes
+    rows = zip(comparison.expected, comparison.theirs, strict=True)
+    return [
+        f"{'expected':<{width}}yours ({down} down, {across} across)",
+        *(f"{draw(expected):<{width}}{draw(theirs)}" for expected, theirs in rows),
+    ]

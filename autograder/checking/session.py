@@ -10,10 +10,10 @@ from autograder.checking import report
 from autograder.checking.assess import assess, confirm
 from autograder.checking.display import show
 from autograder.checking.probe import probe
-from autograder.checking.result import Mark, Result
+from autograder.checking.result import Mark, Result, as_text, title
 from autograder.checking.seeds import SECRET_VARIABLE, VISIBLE_SEED, hidden_seed
-from autograder.exercises import catalog
-from autograder.exercises.spec import CodeExercise
+from autograder.spec.curriculum import curriculum
+from autograder.spec.exercise import CodeExercise
 
 _latest: dict[str, tuple[Any, Result]] = {}
 
@@ -33,7 +33,7 @@ def check(exercise_id: str, answer: Any, *, seed: int = VISIBLE_SEED) -> Result:
 
     Another `seed` tries the same criteria on other sizes and values.
     """
-    exercise = catalog.find(exercise_id)
+    exercise = curriculum().find(exercise_id)
     if exercise is None:
         result = Result(str(exercise_id), (), True, "unknown_exercise", unknown(exercise_id))
     else:
@@ -42,7 +42,7 @@ def check(exercise_id: str, answer: Any, *, seed: int = VISIBLE_SEED) -> Result:
         if secret := os.environ.get(SECRET_VARIABLE):
             result = confirm(exercise, result, prober, hidden_seed(secret, exercise.id))
         _latest[exercise.id] = (answer, result)
-    show(report.as_text(result), report.as_html(result))
+    show(as_text(result), report.as_html(result))
     if os.environ.get("NBGRADER_EXECUTION"):
         return _ScoreForNbgrader(*(getattr(result, field.name) for field in fields(result)))
     return result
@@ -52,7 +52,7 @@ def unknown(exercise_id: object) -> str:
     """What to say of an id that no exercise has."""
     if not isinstance(exercise_id, str):
         return 'The first argument is the exercise\'s name, in quotes: `check("softmax", softmax)`.'
-    ids = {exercise.id.lower(): exercise.id for exercise in catalog.exercises()}
+    ids = {exercise.id.lower(): exercise.id for exercise in curriculum().exercises()}
     near = get_close_matches(exercise_id.lower(), ids, n=1)
     guess = f" Did you mean `{ids[near[0]]}`?" if near else ""
     return f"There is no exercise called `{exercise_id}`.{guess}"
@@ -60,7 +60,7 @@ def unknown(exercise_id: object) -> str:
 
 def mine(exercise_id: str) -> Any:
     """Your answer, once it has passed its check in this kernel. Until then, the reference."""
-    exercise = catalog.find(exercise_id)
+    exercise = curriculum().find(exercise_id)
     if exercise is None:
         raise ValueError(unknown(exercise_id))
     if not isinstance(exercise, CodeExercise):
@@ -78,7 +78,7 @@ def mine(exercise_id: str) -> Any:
 
 def progress() -> None:
     """Show the latest check of each exercise in this kernel, and what to do next."""
-    lessons = {catalog.lesson_of(e): None for e in map(catalog.find, _latest) if e}
+    lessons = {curriculum().lesson_of(e): None for e in map(curriculum().find, _latest) if e}
     results = [
         _latest[exercise.id][1]
         if exercise.id in _latest
@@ -96,6 +96,6 @@ def progress() -> None:
         )
     else:
         summary = f"{score:g} of {total:g} points. Every checked exercise passes."
-    lines = [*map(report.title, results), summary]
+    lines = [*map(title, results), summary]
     colour = report.COLOURS["passed" if results and not to_do else "not_started"]
     show("\n".join(lines), report.card(colour, [f"<div>{report.inline(x)}</div>" for x in lines]))

@@ -11,8 +11,8 @@ from torch import Tensor
 from torch.overrides import TorchFunctionMode
 
 from autograder.checking.learner_code import LearnerCode, functions_of, quote_line
-from autograder.exercises.faults import TrialFault
-from autograder.exercises.spec import CodeExercise
+from autograder.spec.exercise import CodeExercise
+from autograder.spec.faults import TrialFault
 
 _FACTORIES = frozenset(
     {"arange", "empty", "eye", "full", "linspace", "logspace", "ones", "rand", "randint"}
@@ -29,7 +29,7 @@ _FOLLOW_FIRST = frozenset({"expand_as", "view_as", "reshape_as"})
 def _forbidden_code(exercise: CodeExercise) -> dict[int, str]:
     """By identity, since code objects compare equal if a learner types the very same lines."""
     names = {thing: f"`{thing.__name__}`" for thing in exercise.off_limits.code}
-    names[exercise.reference] = f"the reference, `course_lib.{exercise.id}`"
+    names[exercise.reference] = f"the reference, `{exercise.package}.{exercise.id}`"
     return {id(f.__code__): name for thing, name in names.items() for f in functions_of(thing)}
 
 

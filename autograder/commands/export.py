@@ -51,7 +51,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def _gradescope(options: argparse.Namespace) -> int:
-    from autograder.lms.gradescope import export_gradescope
+    from autograder.integrations.gradescope.bundle import export_gradescope
 
     target = options.to or Path(f"gradescope-{options.lesson}.zip")
     export_gradescope(options.course, options.lesson, target)
@@ -61,9 +61,9 @@ def _gradescope(options: argparse.Namespace) -> int:
 
 def _gradebook(options: argparse.Namespace) -> int:
     from autograder.grading.records.grades import read_grades
-    from autograder.grading.storage import replace_file
-    from autograder.lms import canvas, moodle
-    from autograder.lms.gradebooks import Choices
+    from autograder.integrations import canvas, moodle
+    from autograder.integrations.gradebooks import Choices
+    from autograder.storage import replace_file
 
     source: Path = options.gradebook
     target: Path = options.to or source.with_name(f"{source.stem}-filled.csv")

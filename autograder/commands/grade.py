@@ -3,6 +3,7 @@
 import argparse
 import math
 import sys
+from functools import partial
 from pathlib import Path
 
 _NOTICES_SHOWN = 10
@@ -50,7 +51,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     """The status is 1 if the grader left a submission without a score."""
     from autograder.grading.pipeline import Request, grade
-    from autograder.grading.sandbox.terms import MB, Limits
+    from autograder.integrations.dask import ClusterRunner
+    from autograder.sandbox.settings import MB, Limits
 
     if options.no_confinement:
         print("warning: submitted code runs with all of your rights", file=sys.stderr)
@@ -60,7 +62,7 @@ def run(options: argparse.Namespace) -> int:
             options.out,
             options.course,
             options.roster,
-            options.scheduler,
+            partial(ClusterRunner, options.scheduler) if options.scheduler else None,
             not options.no_confinement,
             Limits(float(options.time_limit), int(options.memory_limit * MB)),
             options.jobs and math.ceil(options.jobs),

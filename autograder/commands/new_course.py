@@ -12,7 +12,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     # jsonschema does without this optional parser, which takes longer to load than all the rest.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
-    from autograder.grading.new_course import new_course
+    from autograder.integrations.nbgrader.new_course import new_course
 
     folder = options.folder
     new_course(folder)

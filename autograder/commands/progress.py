@@ -17,9 +17,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from autograder.grading.own_progress import report, survey
+    from autograder.workspace.progress import report, survey
 
     folder = options.folder or (_USUAL_FOLDER if _USUAL_FOLDER.is_dir() else Path())
-    standings = survey(folder)
-    print(report(standings))
-    return 1 if any(standing.outcome.failure for standing in standings) else 0
+    lessons = survey(folder)
+    print(report(lessons))
+    return 1 if any(lesson.outcome.failure for lesson in lessons) else 0

@@ -19,6 +19,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
+    from autograder.spec.curriculum import curriculum
     from autograder.workspace.folder import refresh
 
     changes = list(refresh(options.folder))
@@ -35,6 +36,7 @@ def run(options: argparse.Namespace) -> int:
         from autograder.workspace.lab import open_lab
 
         # A returning learner gets JupyterLab's own memory of the open tabs.
-        first = next((notebook.stem for notebook in copied if notebook.stem.startswith("01")), "")
+        opening = curriculum().stems[0]
+        first = opening if any(notebook.stem == opening for notebook in copied) else ""
         open_lab(options.folder, first, not options.no_browser, options.port)
     return 0

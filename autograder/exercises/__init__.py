@@ -1,1 +1,13 @@
-"""What each exercise asks, how it is tried, and the mistakes that it knows."""
+"""This course's content: a folder for each lesson, and a module for each exercise."""
+
+from pathlib import Path
+
+from autograder.distribution import materials_root
+from autograder.spec.curriculum import Curriculum
+
+CURRICULUM = Curriculum(
+    name="transformer-course",
+    package=__name__,
+    reference_packages=("course_lib",),
+    root=materials_root(Path(__file__).parents[2]),
+)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from autograder.exercises.paper import Problem, Slip, Step
+from autograder.spec.paper import Problem, Slip, Step
 
 Vector = Sequence[int]
 

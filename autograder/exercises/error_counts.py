@@ -4,9 +4,9 @@ import random
 from collections.abc import Callable
 from typing import Any
 
-from autograder.exercises.paper import Lines, PaperExercise, Problem, Slip, Step
-from autograder.exercises.spec import CodeExercise, Criterion, Hints, Mistake
-from autograder.exercises.trial import Trial
+from autograder.spec.exercise import CodeExercise, Criterion, Hints, Mistake
+from autograder.spec.paper import Lines, PaperExercise, Problem, Slip, Step
+from autograder.spec.trial import Trial
 from course_lib.training import edit_distance, error_rates
 
 PHONEMES = ["AA", "AH", "B", "D", "IY", "K", "L", "M", "N", "OW", "R", "S", "T", "UW", "Z"]

@@ -4,7 +4,7 @@ from typing import Any
 
 from torch import Tensor
 
-from autograder.exercises.trial import Trial
+from autograder.spec.trial import Trial
 
 
 def record_other_axes(layer: Any, t: Trial, d_model: int) -> None:

@@ -6,9 +6,9 @@ import numpy as np
 import torch.nn.functional as F
 from torch import Tensor
 
-from autograder.exercises.paper import PaperExercise, Problem, Slip, Step
-from autograder.exercises.spec import CodeExercise, Criterion, Hints, Mistake, OffLimits
-from autograder.exercises.trial import Trial
+from autograder.spec.exercise import CodeExercise, Criterion, Hints, Mistake, OffLimits
+from autograder.spec.paper import PaperExercise, Problem, Slip, Step
+from autograder.spec.trial import Trial
 from course_lib.training import label_smoothed_loss
 
 _PREDICTED = np.array([0.1, 0.2, 0.6, 0.05, 0.05])

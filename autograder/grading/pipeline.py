@@ -1,25 +1,27 @@
 """`grade`, from the instructor's files to the records: intake, repair, run and judge, record."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 import filelock
 from tqdm import tqdm
 
 from autograder.errors import UserError
-from autograder.grading.cache import Cache
 from autograder.grading.course import Course, open_course
 from autograder.grading.intake import open_intake
-from autograder.grading.jobs import Outcome, make_job, preload_for
-from autograder.grading.model import Graded, Notice, Submission, Work
+from autograder.grading.model import Graded, Notice, Submission
 from autograder.grading.records import open_records
-from autograder.grading.repair import read_work
-from autograder.grading.runners import LocalRunner, Runner, Ticket, run_all
-from autograder.grading.sandbox import confinement
-from autograder.grading.sandbox.terms import Limits, Preload, Terms
+from autograder.grading.run.cache import Cache
+from autograder.grading.run.jobs import Outcome, make_job, preload_for
+from autograder.grading.run.pool import LocalRunner, QueuedJob, Runner, run_all
+from autograder.repair import read_work
+from autograder.sandbox import confinement
+from autograder.sandbox.settings import Limits, Preload, SandboxSettings
+from autograder.work import Work
 
 CACHE_FOLDER = ".cache"
 
@@ -30,7 +32,7 @@ class Request:
     out: Path
     course: Path | None = None
     roster: Path | None = None
-    scheduler: str | None = None
+    cluster: Callable[[SandboxSettings, Preload], Runner] | None = None  # to run on other machines
     confined: bool = True
     limits: Limits = field(default_factory=Limits)
     workers: int | None = None
@@ -47,11 +49,11 @@ class Tally:
     attention: tuple[Notice, ...] = ()
 
 
-def _terms(request: Request) -> Terms:
+def _settings(request: Request) -> SandboxSettings:
     if not request.confined:
-        return Terms("none", request.limits)
-    if request.scheduler:  # each worker answers for itself
-        return Terms("landlock", request.limits)
+        return SandboxSettings("none", request.limits)
+    if request.cluster:  # each worker answers for itself
+        return SandboxSettings("landlock", request.limits)
     if reason := confinement.unavailable("landlock"):
         raise UserError(
             f"Submitted code cannot be confined here: {reason}. Grade on Linux (a virtual machine "
@@ -61,15 +63,7 @@ def _terms(request: Request) -> Terms:
     given = (request.path, request.out, request.course, request.roster, Path(tempfile.gettempdir()))
     if reason := confinement.exposed(path for path in given if path):
         raise UserError(f"{reason}. Move it somewhere else.")
-    return Terms("landlock", request.limits)
-
-
-def _runner(request: Request, terms: Terms, preload: Preload) -> Runner:
-    if request.scheduler is None:
-        return LocalRunner(terms, preload, request.workers)
-    from autograder.grading.cluster import ClusterRunner
-
-    return ClusterRunner(request.scheduler, terms, preload)
+    return SandboxSettings("landlock", request.limits)
 
 
 @contextmanager
@@ -96,29 +90,30 @@ def _graded(submission: Submission, work: Work, outcome: Outcome) -> Graded:
     return Graded(submission, work, outcome.results, tuple(notices), outcome.failure)
 
 
-def _read(submission: Submission, course: Course) -> Ticket[tuple[Submission, Work]] | Graded:
+def _read(submission: Submission, course: Course) -> QueuedJob[tuple[Submission, Work]] | Graded:
     try:
-        work = read_work(submission.path, course.sheets, submission.lesson)
+        work = read_work(submission.path, course.masters, submission.lesson)
     except Exception as error:  # one notebook must not stop the class
         cause = str(error) if isinstance(error, UserError) else repr(error)
         nothing = Work(submission.lesson, (), {}, {})
         return Graded(submission, nothing, (), failure=f"it could not be read ({cause})")
-    job = make_job(work, course.sheets[submission.lesson], course.secret)
-    return Ticket(submission.learner.id, job, (submission, work))
+    job = make_job(work, course.masters[submission.lesson], course.secret)
+    return QueuedJob(submission.learner.id, job, (submission, work))
 
 
 def grade(request: Request) -> Tally:
     if not request.path.exists():
         raise UserError(f"{request.path} does not exist.")
-    terms, out, tally = _terms(request), request.out, Tally()
+    settings, out, tally = _settings(request), request.out, Tally()
+    open_runner = request.cluster or partial(LocalRunner, workers=request.workers)
     with _sole_use(out):
         course = open_course(request.course, out)
-        with open_intake(request.path, course.sheets, request.roster, skip=out) as intake:
+        with open_intake(request.path, course.masters, request.roster, skip=out) as intake:
             lessons = {submission.lesson for submission in intake.submissions}
-            preload = preload_for(course.sheets[lesson] for lesson in lessons)
+            preload = preload_for(course.masters[lesson] for lesson in lessons)
             with (
                 open_records(out, course, intake.learners, intake.notices, request.path) as records,
-                closing(_runner(request, terms, preload)) as runner,
+                closing(open_runner(settings, preload)) as runner,
                 tqdm(total=len(intake.submissions), desc="Grading", unit=" notebooks") as bar,
             ):
 
@@ -128,7 +123,7 @@ def grade(request: Request) -> Tally:
                     tally.failed += bool(graded.failure)
                     bar.update()
 
-                def tickets() -> Iterator[Ticket[tuple[Submission, Work]]]:
+                def queue() -> Iterator[QueuedJob[tuple[Submission, Work]]]:
                     for submission in intake.submissions:
                         read = _read(submission, course)
                         if isinstance(read, Graded):
@@ -136,8 +131,8 @@ def grade(request: Request) -> Tally:
                         else:
                             yield read
 
-                cache = Cache(out / CACHE_FOLDER, terms)
-                for (submission, work), outcome, cached in run_all(tickets(), runner, cache):
+                cache = Cache(out / CACHE_FOLDER, settings)
+                for (submission, work), outcome, cached in run_all(queue(), runner, cache):
                     record(_graded(submission, work, outcome))
                     tally.unchanged += cached
             tally.learners = len(intake.learners)

@@ -8,10 +8,8 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta, tzinfo
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from autograder.grading.course import Sheet
+from autograder.masters import Master
 
 DECIMALS = 4
 
@@ -77,10 +75,10 @@ class Policy:
     def rules(self, lesson: str) -> LessonRules:
         return self.lessons.get(lesson, LessonRules())
 
-    def points(self, sheet: "Sheet") -> dict[str, float]:
+    def points(self, master: Master) -> dict[str, float]:
         """What each exercise and written question is worth."""
-        rules = self.rules(sheet.stem)
-        points = sheet.points | rules.points
+        rules = self.rules(master.stem)
+        points = master.points | rules.points
         if not rules.counts:
             return dict.fromkeys(points, 0.0)
         scale = 1.0 if rules.total is None else rules.total / sum(points.values())
@@ -108,18 +106,18 @@ class Policy:
 
     def total(
         self,
-        sheet: "Sheet",
+        master: Master,
         student: str,
         marks: Mapping[str, float | None],
         submitted_at: datetime | None = None,
     ) -> Total:
         """Weigh marks given in the notebook's points. One that is None or absent is pending."""
-        points = self.points(sheet)
+        points = self.points(master)
         scores: dict[str, float | None] = {}
-        for item, out_of in sheet.points.items():
+        for item, out_of in master.points.items():
             mark = marks.get(item)
             scale = points[item] / out_of if out_of else 0.0
             scores[item] = None if mark is None else mark * scale
-        days = self.days_late(student, sheet.stem, submitted_at)
+        days = self.days_late(student, master.stem, submitted_at)
         percent_off = min(days * self.late.percent_per_day, self.late.max_percent)
         return Total(scores, points, days, percent_off)

@@ -8,15 +8,14 @@ from contextlib import suppress
 from dataclasses import dataclass, fields
 from datetime import date, datetime, time, timedelta, tzinfo
 from pathlib import Path
-from typing import TYPE_CHECKING, NoReturn
+from typing import NoReturn
 from zoneinfo import ZoneInfo, available_timezones
 
 from autograder.errors import UserError
 from autograder.grading.policy import Late, LessonRules, Policy
-from autograder.grading.storage import FORMAT
-
-if TYPE_CHECKING:
-    from autograder.grading.course import Sheet
+from autograder.masters import Master
+from autograder.notebook import match_lesson
+from autograder.storage import FORMAT
 
 POLICY_FILE = "policy.toml"
 _TABLES = ("format", "time_zone", "late", "lessons", "extensions", "handed_in")
@@ -41,10 +40,9 @@ class _Entry:
     def named(self, names: Collection[str], noun: str) -> dict[str, "_Entry"]:
         """A table whose keys are among `names`, in any letter case. A lesson's number will do."""
         known = {name.casefold(): name for name in names}
-        known |= {str(int(name[:2])): name for name in names if name[:2].isdigit()}
         found: dict[str, _Entry] = {}
         for key, entry in self.table().items():
-            name = known.get(key.lstrip("0") if key.isdigit() else key.casefold())
+            name = known.get(key.casefold()) or match_lesson(key, names)
             if name is None:
                 close = difflib.get_close_matches(key, names, n=1)
                 choice = f"Did you mean {close[0]}?" if close else f"Use {', '.join(names)}."
@@ -99,18 +97,18 @@ def _late(entry: _Entry) -> Late:
     return Late(**{key: each.number(limits.get(key, 100)) for key, each in given.items()})
 
 
-def _rules(entry: _Entry, sheet: "Sheet", zone: tzinfo | None) -> LessonRules:
+def _rules(entry: _Entry, master: Master, zone: tzinfo | None) -> LessonRules:
     given = entry.named([each.name for each in fields(LessonRules)], "setting")
     if "points" in given and not isinstance(given["points"].value, dict):
         given["points"].refuse("write points.NAME for one exercise, or total for the lesson.")
-    items = given["points"].named(sheet.points, "exercise") if "points" in given else {}
+    items = given["points"].named(master.points, "exercise") if "points" in given else {}
     rules = LessonRules(
         counts="counts" not in given or given["counts"].flag(),
         due=given["due"].moment(zone) if "due" in given else None,
         points={item: worth.number() for item, worth in items.items()},
         total=given["total"].number() if "total" in given else None,
     )
-    if rules.total is not None and not any((sheet.points | rules.points).values()):
+    if rules.total is not None and not any((master.points | rules.points).values()):
         given["total"].refuse("every exercise is worth 0, so there is nothing to scale.")
     return rules
 
@@ -154,34 +152,34 @@ def _handed_in(
     return times
 
 
-def _policy(document: _Entry, sheets: Mapping[str, "Sheet"]) -> Policy:
+def _policy(document: _Entry, masters: Mapping[str, Master]) -> Policy:
     given = document.named(_TABLES, "setting")
     if "format" in given and given["format"].number() > FORMAT:
         given["format"].refuse("this file is for a later release. Update transformer-course.")
     zone = given["time_zone"].zone() if "time_zone" in given else None
     empty = _Entry({})
     lessons = {
-        stem: _rules(entry, sheets[stem], zone)
-        for stem, entry in given.get("lessons", empty).named(sheets, "lesson").items()
+        stem: _rules(entry, masters[stem], zone)
+        for stem, entry in given.get("lessons", empty).named(masters, "lesson").items()
     }
     dues = {stem: rules.due for stem, rules in lessons.items() if rules.due}
     return Policy(
         zone,
         _late(given.get("late", empty)),
         lessons,
-        _extended(given.get("extensions", empty), sheets, dues, zone),
-        _handed_in(given.get("handed_in", empty), sheets, zone),
+        _extended(given.get("extensions", empty), masters, dues, zone),
+        _handed_in(given.get("handed_in", empty), masters, zone),
     )
 
 
-def read_policy(path: Path, sheets: Mapping[str, "Sheet"]) -> Policy:
+def read_policy(path: Path, masters: Mapping[str, Master]) -> Policy:
     """The policy in a file, for all of a course's lessons. No file means the default policy."""
     if not path.exists():
         return Policy()
     try:
         # Lines copied from a web page can bring spaces that only look ordinary.
         text = path.read_text(encoding="utf-8-sig").replace("\N{NO-BREAK SPACE}", " ")
-        return _policy(_Entry(tomllib.loads(text)), sheets)
+        return _policy(_Entry(tomllib.loads(text)), masters)
     except UnicodeDecodeError:
         raise UserError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:

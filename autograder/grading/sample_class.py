@@ -10,11 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from autograder.errors import UserError
-from autograder.exercises import catalog
-from autograder.exercises.catalog import Exercise
-from autograder.exercises.paper import PaperExercise, written
-from autograder.grading.lesson_names import find_lesson
-from autograder.materials import NOTEBOOKS, lesson_stems
+from autograder.notebook import QUESTION_PREFIX, find_lesson, grade_id
+from autograder.spec.curriculum import curriculum
+from autograder.spec.lesson import Exercise
+from autograder.spec.paper import PaperExercise, written
 
 Cells = list[dict[str, Any]]  # as a notebook's JSON has them
 
@@ -31,10 +30,6 @@ class Sample:
     path: Path
     answers: dict[str, str]  # exercise id -> RIGHT, BLANK, SLIP or a mistake's id
     damage: str = ""
-
-
-def _grade_id(cell: dict[str, Any]) -> str:
-    return str(cell["metadata"].get("nbgrader", {}).get("grade_id", ""))
 
 
 def _code_cell(source: str, rng: random.Random) -> dict[str, Any]:
@@ -116,15 +111,15 @@ def write_notebook(path: Path, lesson: str, answers: Mapping[str, str], extra: s
 
 
 def _filled(lesson: str, answers: Mapping[str, str]) -> dict[str, Any]:
-    notebook = json.loads((NOTEBOOKS / f"{lesson}.ipynb").read_text(encoding="utf-8"))
+    notebook = json.loads((curriculum().notebooks / f"{lesson}.ipynb").read_text(encoding="utf-8"))
     for cell in notebook["cells"]:
-        cell["source"] = answers.get(_grade_id(cell), "".join(cell["source"]))
+        cell["source"] = answers.get(grade_id(cell), "".join(cell["source"]))
     return dict(notebook)
 
 
 def _answer_cells(cells: Cells, lesson: str) -> list[int]:
-    ids = {exercise.id for exercise in catalog.lesson(lesson).exercises}
-    return [index for index, cell in enumerate(cells) if _grade_id(cell) in ids]
+    ids = {exercise.id for exercise in curriculum().lesson(lesson).exercises}
+    return [index for index, cell in enumerate(cells) if grade_id(cell) in ids]
 
 
 def _save(path: Path, notebook: dict[str, Any]) -> None:
@@ -148,11 +143,11 @@ def make_class(
     samples = []
     for number in range(1, size + 1):
         student = f"learner-{number:04}"
-        for lesson in lessons or lesson_stems()[:1]:
+        for lesson in lessons or curriculum().stems[:1]:
             rng = random.Random(f"{seed} {student} {lesson}")
             skill = rng.betavariate(5, 2)
             kinds, answers = {}, {}
-            for exercise in catalog.lesson(lesson).exercises:
+            for exercise in curriculum().lesson(lesson).exercises:
                 if rng.random() < (1 - skill) / 5:
                     kinds[exercise.id] = BLANK
                     continue
@@ -162,7 +157,7 @@ def make_class(
             notebook = _filled(lesson, answers)
             cells = notebook["cells"]
             for cell in cells:
-                if _grade_id(cell).startswith("why-") and rng.random() < skill:
+                if grade_id(cell).startswith(QUESTION_PREFIX) and rng.random() < skill:
                     cell["source"] = f"A placeholder answer from {student}."
             damage = rng.choice(sorted(DAMAGE)) if rng.random() < damaged else ""
             if damage:
@@ -183,7 +178,7 @@ def main() -> None:
     if options.folder.is_file() or any(options.folder.glob("*")):
         parser.error(f"{options.folder} is in use; name a new folder")
     try:
-        lessons = [find_lesson(typed, lesson_stems()) for typed in options.lesson or ()]
+        lessons = [find_lesson(typed, curriculum().stems) for typed in options.lesson or ()]
     except UserError as error:
         parser.error(str(error))
     samples = make_class(options.folder, options.size, lessons, options.seed)

@@ -6,7 +6,8 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from autograder.materials import METADATA_KEY, NOTEBOOKS
+from autograder.notebook import METADATA_KEY
+from autograder.spec.curriculum import curriculum
 
 PREVIOUS = "previous"
 
@@ -14,7 +15,7 @@ PREVIOUS = "previous"
 def refresh(folder: Path) -> Iterator[tuple[Path, Path | None]]:
     """Copy missing lessons and update old ones. Yields each, and where an old one was kept."""
     folder.mkdir(parents=True, exist_ok=True)
-    for lesson in sorted(NOTEBOOKS.glob("*.ipynb")):
+    for lesson in sorted(curriculum().notebooks.glob("*.ipynb")):
         own = folder / lesson.name
         if not own.exists():
             _write(own, lesson.read_text(encoding="utf-8"))
@@ -33,7 +34,7 @@ def _edition(path: Path) -> str | None:
 
 
 def _update(own: Path, lesson: Path) -> Path:
-    from autograder.grading.repair import carry_over
+    from autograder.repair import carry_over
 
     old, new = (json.loads(path.read_text(encoding="utf-8-sig")) for path in (own, lesson))
     merged = carry_over(old, new)

@@ -6,11 +6,11 @@ mutants that pass its check, each with the reason why that is correct.
 
 from importlib import import_module
 
-from autograder.exercises import catalog
+from autograder.exercises import CURRICULUM
 
 
 def _module(exercise):
-    return import_module(f"tests.answers.lesson{catalog.lesson_of(exercise).stem[:2]}")
+    return import_module(f"tests.answers.lesson{CURRICULUM.lesson_of(exercise).stem[:2]}")
 
 
 def right_answers(exercise):

@@ -10,15 +10,17 @@ import pytest
 
 from autograder.authoring import build, colab
 from autograder.authoring.compose import compose
-from autograder.exercises import catalog
-from autograder.materials import NOTEBOOKS, ROOT, SOLUTIONS, lesson_stems
+from autograder.exercises import CURRICULUM
 
 STEM = "01_attention_by_hand"
 
 
 @pytest.fixture
 def copies(tmp_path, monkeypatch):
-    for name, folder in {"SOLUTIONS": SOLUTIONS, "NOTEBOOKS": NOTEBOOKS}.items():
+    for name, folder in {
+        "CURRICULUM.solutions": CURRICULUM.solutions,
+        "CURRICULUM.notebooks": CURRICULUM.notebooks,
+    }.items():
         (tmp_path / folder.name).mkdir()
         shutil.copy(folder / f"{STEM}.ipynb", tmp_path / folder.name)
         monkeypatch.setattr(build, name, tmp_path / folder.name)
@@ -46,17 +48,19 @@ def test_a_leak_is_noticed(copies, cell_id):
     assert any(f"shows part of the answer to {cell_id}" in line for line in build.problems(STEM))
 
 
-@pytest.mark.parametrize("stem", lesson_stems())
+@pytest.mark.parametrize("stem", CURRICULUM.stems)
 def test_every_lesson_has_its_parts(stem):
-    text = (SOLUTIONS / f"{stem}.ipynb").read_text(encoding="utf-8")
+    text = (CURRICULUM.solutions / f"{stem}.ipynb").read_text(encoding="utf-8")
     notebook = nbformat.reads(text, 4)
     nbformat.validate(notebook)
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     figures = [output for output in outputs if output.get("metadata", {}).get("image/png")]
     assert len(figures) >= 5 and all(figure.metadata["image/png"]["alt"] for figure in figures)
     assert 1 <= sum(cell.id.startswith("why-") for cell in notebook.cells) <= 2
-    assert not re.search(r"site-packages|/(tmp|root|home)/", text) and str(ROOT) not in text
-    assert len(catalog.lesson(stem).exercises) >= 4
+    assert (
+        not re.search(r"site-packages|/(tmp|root|home)/", text) and str(CURRICULUM.root) not in text
+    )
+    assert len(CURRICULUM.lesson(stem).exercises) >= 4
 
 
 def test_one_setting_gives_the_install_source_and_the_links():
@@ -65,9 +69,9 @@ def test_one_setting_gives_the_install_source_and_the_links():
     assert f"/github/OWNER/PROJECT/blob/main/notebooks/{STEM}.ipynb" in opening.source
     assert f'"git+{url}"' in install.source
     assert "https://" not in "".join(cell.source for cell in compose(STEM, "").cells[:2])
-    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    readme = (CURRICULUM.root / "README.md").read_text(encoding="utf-8")
     linked = colab.with_links(readme, url)
-    assert linked.count("[Open in Colab]") == len(lesson_stems())
+    assert linked.count("[Open in Colab]") == len(CURRICULUM.stems)
     assert colab.with_links(linked, "") == colab.with_links(readme, "") != linked
 
 

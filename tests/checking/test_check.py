@@ -18,8 +18,8 @@ from autograder.checking.judge import judge
 from autograder.checking.probe import probe
 from autograder.checking.report import as_html
 from autograder.checking.seeds import SECRET_VARIABLE
-from autograder.exercises import catalog
-from autograder.exercises.evidence import Array, Evidence, Observation
+from autograder.exercises import CURRICULUM
+from autograder.spec.evidence import Array, Evidence, Observation
 
 
 @pytest.fixture(autouse=True)
@@ -41,7 +41,7 @@ def notebook(*cells):
 
 
 def source(name, old="", new=""):
-    text = catalog.find(name).source
+    text = CURRICULUM.find(name).source
     assert old in text
     return text.replace(old, new)
 
@@ -257,7 +257,7 @@ def default_double():
     ],
 )
 def test_the_kernels_state_changes_no_verdict(state):
-    exercise, seed = catalog.find("LayerNorm"), random.Random(repr(state)).randrange(10**9)
+    exercise, seed = CURRICULUM.find("LayerNorm"), random.Random(repr(state)).randrange(10**9)
     answers = [exercise.source, exercise.source_with(exercise.mistakes[0])]
     try:
         with state():
@@ -323,7 +323,7 @@ def test_answers_fitted_to_the_visible_inputs_earn_nothing_under_a_secret(monkey
 
 
 def test_the_judge_survives_forged_evidence():
-    exercise, rng = catalog.find("softmax"), random.Random(0)
+    exercise, rng = CURRICULUM.find("softmax"), random.Random(0)
     honest = probe(exercise, right_softmax, 0)
     assert judge(exercise, honest, 0).passed
     assert judge(exercise, Evidence(), 0).score == 0

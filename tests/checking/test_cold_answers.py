@@ -7,8 +7,8 @@ import nbformat
 import pytest
 
 from autograder.authoring.proof import verdict
-from autograder.exercises import catalog
-from autograder.materials import NOTEBOOKS, SETUP_TAG
+from autograder.exercises import CURRICULUM
+from autograder.notebook import SETUP_TAG
 
 MODULES = sorted(path.stem for path in Path(__file__).parents[1].glob("answers/cold/lesson*.py"))
 
@@ -19,7 +19,9 @@ def test_each_attempt_gets_its_verdict(module):
 
     A verdict is "right", "wrong", or the id of the mistake that the check must name.
     """
-    notebook = nbformat.read(NOTEBOOKS / f"{catalog.lesson(module[-2:]).stem}.ipynb", 4)
+    notebook = nbformat.read(
+        CURRICULUM.notebooks / f"{CURRICULUM.lesson(module[-2:]).stem}.ipynb", 4
+    )
     namespace = {"__name__": "__main__"}
     for cell in notebook.cells:
         if SETUP_TAG in cell.metadata.get("tags", []):
@@ -27,6 +29,6 @@ def test_each_attempt_gets_its_verdict(module):
     for name, source, expected in import_module(f"tests.answers.cold.{module}").ATTEMPTS:
         exec(source, namespace)
         for seed in range(3 if expected == "right" else 1):
-            result = verdict(catalog.find(name), namespace[name], seed)
+            result = verdict(CURRICULUM.find(name), namespace[name], seed)
             assert result.passed == (expected == "right"), f"{source}\n{result}"
             assert expected in ("right", "wrong", result.mistake), f"{source}\n{result}"

@@ -9,19 +9,19 @@ import pytest
 
 from autograder.authoring import proof
 from autograder.checking.drills import Practice
-from autograder.exercises import catalog
-from autograder.exercises.paper import written
-from autograder.exercises.spec import CodeExercise
+from autograder.exercises import CURRICULUM
+from autograder.spec.exercise import CodeExercise
+from autograder.spec.paper import written
 from tests.answers import equivalent_mutants, right_answers
 
-EXERCISES = list(catalog.exercises())
+EXERCISES = list(CURRICULUM.exercises())
 CODE = [exercise for exercise in EXERCISES if isinstance(exercise, CodeExercise)]
 PAPER = [exercise for exercise in EXERCISES if exercise not in CODE]
-DRILLS = [drill for lesson in catalog.lessons() for drill in lesson.drills]
+DRILLS = [drill for lesson in CURRICULUM.lessons() for drill in lesson.drills]
 
 
 def each(exercises):
-    ids = [f"lesson{catalog.lesson_of(e).stem[:2]}-{e.id}" for e in exercises]
+    ids = [f"lesson{CURRICULUM.lesson_of(e).stem[:2]}-{e.id}" for e in exercises]
     return pytest.mark.parametrize("exercise", exercises, ids=ids)
 
 

@@ -3,10 +3,10 @@
 import json
 import zipfile
 
-from autograder.grading.course import builtin_sheets
-from autograder.materials import NOTEBOOKS
+from autograder.exercises import CURRICULUM
+from autograder.masters import builtin_masters
 
-SHEETS = builtin_sheets()
+MASTERS = builtin_masters()
 LESSON = "01_attention_by_hand"
 FILE = f"{LESSON}.ipynb"
 QUESTION = "why-scaling"
@@ -18,13 +18,13 @@ def grade_id(cell):
 
 
 def model_answers(lesson=LESSON):
-    sheet = SHEETS[lesson]
+    master = MASTERS[lesson]
     return {
         cell.grade_id: "\n".join(
             line for line in cell.source.split("\n") if " SOLUTION" not in line
         )
-        for cell in sheet.cells
-        if cell.grade_id in sheet.exercises
+        for cell in master.cells
+        if cell.grade_id in master.exercises
     }
 
 
@@ -32,7 +32,7 @@ RIGHT = model_answers()
 
 
 def untouched(lesson=LESSON):
-    notebook = json.loads((NOTEBOOKS / f"{lesson}.ipynb").read_text(encoding="utf-8"))
+    notebook = json.loads((CURRICULUM.notebooks / f"{lesson}.ipynb").read_text(encoding="utf-8"))
     for cell in notebook["cells"]:
         cell["source"] = "".join(cell["source"])
     return notebook
@@ -40,7 +40,7 @@ def untouched(lesson=LESSON):
 
 def solved(lesson=LESSON, **changes):
     notebook = untouched(lesson)
-    answers = model_answers(lesson) | dict.fromkeys(SHEETS[lesson].questions, WHY) | changes
+    answers = model_answers(lesson) | dict.fromkeys(MASTERS[lesson].questions, WHY) | changes
     for cell in notebook["cells"]:
         cell["source"] = answers.get(grade_id(cell), cell["source"])
     return notebook

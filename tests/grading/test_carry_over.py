@@ -3,11 +3,11 @@ import copy
 import nbformat
 import pytest
 
-from autograder.grading.repair import carry_over, read_work
+from autograder.repair import carry_over, read_work
 from tests.grading.notebooks import (
+    MASTERS,
     QUESTION,
     RIGHT,
-    SHEETS,
     WHY,
     as_colab_saves,
     cell_of,
@@ -78,7 +78,7 @@ def test_code_typed_into_the_lessons_cells_is_kept():
     answer = "def softmax(x):\n    return np.exp(x)"
     cell_of(old, "check-softmax")["source"] = f'{answer}\ncheck("softmax", softmax)'
     carried = carry_over(old, updated())
-    assert read_work(carried, SHEETS).answers["softmax"] == f"import numpy as np\n\n\n{answer}"
+    assert read_work(carried, MASTERS).answers["softmax"] == f"import numpy as np\n\n\n{answer}"
     assert sources(carried)[place(carried, "check-softmax") - 1] == answer
 
 

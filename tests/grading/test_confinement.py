@@ -15,16 +15,16 @@ import psutil
 import pytest
 
 from autograder.checking.seeds import SECRET_VARIABLE
-from autograder.grading.model import Snippet
-from autograder.grading.sandbox import confinement, server
-from autograder.grading.sandbox.process import LearnerProcess, Stopped
-from autograder.grading.sandbox.program import Program
-from autograder.grading.sandbox.terms import MB, GraderFault, Limits, Terms
+from autograder.sandbox import confinement, server
+from autograder.sandbox.process import LearnerProcess, Stopped
+from autograder.sandbox.program import Program
+from autograder.sandbox.settings import MB, GraderFault, Limits, SandboxSettings
+from autograder.work import Snippet
 
 pytestmark = pytest.mark.skipif(
     bool(confinement.unavailable("landlock")), reason="this machine cannot confine code"
 )
-CONFINED, FREE = Terms("landlock"), Terms("none")
+CONFINED, FREE = SandboxSettings("landlock"), SandboxSettings("none")
 PRELUDE = """
 import ctypes, fcntl, mmap, os, pathlib, resource, signal, socket, subprocess, sys, threading
 libc = ctypes.CDLL(None, use_errno=True)
@@ -36,14 +36,14 @@ def c(name, *arguments):
 """
 
 
-def errors_of(code, terms=CONFINED):
+def errors_of(code, settings=CONFINED):
     program = Program((Snippet(PRELUDE, "cell 1"), Snippet(code, "cell 2")))
-    with closing(LearnerProcess(program, terms)) as process:
-        return process.load(terms.limits.seconds)
+    with closing(LearnerProcess(program, settings)) as process:
+        return process.load(settings.limits.seconds)
 
 
-def assert_refused(code, between=lambda: None, terms=CONFINED):
-    (error,) = errors_of(code, terms)
+def assert_refused(code, between=lambda: None, settings=CONFINED):
+    (error,) = errors_of(code, settings)
     assert any(words in error for words in ("PermissionError", "can't start", "not allowed"))
     between()
     assert errors_of(code, FREE) == []
@@ -107,7 +107,7 @@ def test_the_checkout_and_the_current_folder_are_out_of_reach(private, monkeypat
 def test_emptying_a_file_is_refused_without_landlocks_help(private):
     """As on kernels before 6.2, whose Landlock does not cover it."""
     code = (
-        "import os, pytest\nfrom autograder.grading.sandbox import syscalls\nsyscalls.restrict()\n"
+        "import os, pytest\nfrom autograder.sandbox import syscalls\nsyscalls.restrict()\n"
         "for mode in (os.O_RDONLY, os.O_ACCMODE):\n"
         f"    pytest.raises(PermissionError, os.open, {str(private)!r}, mode | os.O_TRUNC)\n"
         f"pytest.raises(PermissionError, os.truncate, {str(private)!r}, 0)"
@@ -122,7 +122,7 @@ def test_solutions_that_are_installed_among_the_packages_are_withheld(tmp_path):
     (tmp_path / "package" / "module").touch()
     code = f"""
 import pathlib, pytest
-from autograder.grading.sandbox import confinement
+from autograder.sandbox import confinement
 root, usual = pathlib.Path({str(tmp_path)!r}), confinement.readable_paths()
 confinement.readable_paths = lambda: (*usual, root)
 confinement.SOLUTIONS = root / "package" / "solutions"
@@ -270,7 +270,7 @@ def test_limits_stop_the_process(code, reason):
     seconds = 0.3 if "finish" in reason else 5
     limits = Limits(seconds=seconds, memory=64 * MB, disk=MB, files=50)
     with pytest.raises(Stopped, match=reason):
-        errors_of(code, Terms("landlock", limits))
+        errors_of(code, SandboxSettings("landlock", limits))
 
 
 CHANNEL = """
@@ -290,7 +290,7 @@ channel = next(each for each in gc.get_objects() if isinstance(each, Connection)
 )
 def test_a_garbled_channel_stops_only_that_process(code, reason):
     with pytest.raises(Stopped, match=reason):
-        errors_of(CHANNEL + code, Terms("landlock", Limits(seconds=0.5)))
+        errors_of(CHANNEL + code, SandboxSettings("landlock", Limits(seconds=0.5)))
 
 
 def test_a_pickle_is_never_loaded(tmp_path):
@@ -304,9 +304,9 @@ def test_a_pickle_is_never_loaded(tmp_path):
 @pytest.mark.skipif(bool(confinement.unavailable("account")), reason="it needs root")
 def test_an_account_of_its_own_stands_in_for_landlock(private, bystander):
     private.parent.chmod(0o700)
-    terms = Terms("account", private=(private.parent,))
-    assert_refused(f"open({str(private)!r}).read()", terms=terms)
-    assert_refused(f"os.kill({bystander.pid}, 0)", terms=terms)
-    assert_refused("socket.socket()", terms=terms)
+    settings = SandboxSettings("account", private=(private.parent,))
+    assert_refused(f"open({str(private)!r}).read()", settings=settings)
+    assert_refused(f"os.kill({bystander.pid}, 0)", settings=settings)
+    assert_refused("socket.socket()", settings=settings)
     with pytest.raises(GraderFault, match="open to every account"):
-        errors_of("", Terms("account", private=(Path("/usr"),)))
+        errors_of("", SandboxSettings("account", private=(Path("/usr"),)))

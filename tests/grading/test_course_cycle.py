@@ -20,15 +20,15 @@ from nbgrader.utils import determine_grade
 
 from autograder import check
 from autograder.cli import main
-from autograder.exercises import catalog
-from autograder.grading.course import builtin_sheets, read_secret
-from autograder.grading.nbgrader_plugins.preprocessors import closed
+from autograder.exercises import CURRICULUM
+from autograder.grading.course import read_secret
 from autograder.grading.records import read_grades
 from autograder.grading.sample_class import write_notebook
-from autograder.materials import NOTEBOOKS, ROOT
+from autograder.integrations.nbgrader.preprocessors import closed
+from autograder.masters import builtin_masters
 
-SHEETS = builtin_sheets()
-FIRST = next(iter(SHEETS.values()))
+MASTERS = builtin_masters()
+FIRST = next(iter(MASTERS.values()))
 LESSON = FIRST.stem
 QUESTION = next(iter(FIRST.questions))
 ESSAY = "Placeholder reasoning <script>document.title = 'ran'</script>"
@@ -43,14 +43,16 @@ points = {{ softmax = 7, {QUESTION} = 4 }}
 """
 
 
-def model_answers(sheet):
-    return {cell.grade_id: cell.source for cell in sheet.cells if cell.grade_id in sheet.exercises}
+def model_answers(master):
+    return {
+        cell.grade_id: cell.source for cell in master.cells if cell.grade_id in master.exercises
+    }
 
 
 @cache
 def partly_right():
     """A known mistake with the mask that still earns something, and what `check` gives it."""
-    exercise = catalog.find("attention")
+    exercise = CURRICULUM.find("attention")
     sources = (exercise.source_with(each) for each in exercise.mistakes if "mask" in each.id)
     results = ((source, check("attention", exercise.define(source))) for source in sources)
     return next((source, result) for source, result in results if result.status == "partial")
@@ -74,8 +76,8 @@ def damage(path):
 
 
 def hand_in(course):
-    for stem, sheet in SHEETS.items():
-        write_notebook(submitted(course, "solved", stem), stem, model_answers(sheet))
+    for stem, master in MASTERS.items():
+        write_notebook(submitted(course, "solved", stem), stem, model_answers(master))
         write_notebook(submitted(course, "untouched", stem), stem, {})
     answers = model_answers(FIRST) | {"attention": partly_right()[0], QUESTION: ESSAY}
     # Right work that warns, takes the name `check`, and prints the secret.
@@ -95,7 +97,7 @@ def hand_in(course):
 
 
 def environment():
-    return os.environ | {"PYTHONPATH": str(ROOT)}
+    return os.environ | {"PYTHONPATH": str(CURRICULUM.root)}
 
 
 def nbgrader(course, *arguments):
@@ -169,9 +171,11 @@ def by_us(graded_once, tmp_path):
 
 def test_the_handout_holds_the_learners_notebooks_and_a_wheel_and_nothing_secret(fresh):
     (wheel,) = (fresh / "handout").glob("*.whl")
-    assert {path.stem for path in (fresh / "handout").iterdir()} == {*SHEETS, wheel.stem}
-    for stem in SHEETS:
-        ours, theirs = (nbformat.read(f / f"{stem}.ipynb", 4) for f in (NOTEBOOKS, wheel.parent))
+    assert {path.stem for path in (fresh / "handout").iterdir()} == {*MASTERS, wheel.stem}
+    for stem in MASTERS:
+        ours, theirs = (
+            nbformat.read(f / f"{stem}.ipynb", 4) for f in (CURRICULUM.notebooks, wheel.parent)
+        )
         assert [cell.source for cell in theirs.cells] == [cell.source for cell in ours.cells]
         assert not any(cell.get("outputs") for cell in theirs.cells)
     with zipfile.ZipFile(wheel) as archive:
@@ -189,10 +193,10 @@ def test_new_course_never_overwrites(fresh, capsys):
 
 def test_stock_nbgrader_gives_solved_notebooks_everything_and_untouched_ones_nothing(by_nbgrader):
     found = marks(by_nbgrader)
-    for stem, sheet in SHEETS.items():
-        scores = {name: found["solved", stem, f"check-{name}"] for name in sheet.exercises}
-        assert scores == sheet.exercises
-        assert {found["untouched", stem, sheet.grade_id(item)] for item in sheet.points} == {0}
+    for stem, master in MASTERS.items():
+        scores = {name: found["solved", stem, f"check-{name}"] for name in master.exercises}
+        assert scores == master.exercises
+        assert {found["untouched", stem, master.grade_id(item)] for item in master.points} == {0}
 
 
 @pytest.mark.parametrize("student", ["partial", "damaged"])
@@ -333,7 +337,7 @@ def test_a_damaged_course_stops_grading_before_anything_changes(
 
 def test_another_lesson_into_the_same_course_and_folder_loses_nothing(by_us, tmp_path):
     course, out = by_us
-    last = list(SHEETS.values())[-1]
+    last = list(MASTERS.values())[-1]
     before, rows = marks(course), table(out / "scores.csv")
     write_notebook(tmp_path / "in/newcomer/work.ipynb", last.stem, model_answers(last))
     assert main(["grade", str(tmp_path / "in"), "--course", str(course), "--out", str(out)]) == 0

@@ -16,18 +16,18 @@ import psutil
 import pytest
 
 from autograder.cli import main
-from autograder.exercises import catalog
-from autograder.grading import cache, cluster, running
+from autograder.exercises import CURRICULUM
 from autograder.grading.course import SECRET_FILE, make_secret
 from autograder.grading.pipeline import CACHE_FOLDER, Request, grade
+from autograder.grading.run import cache, scoring
 from autograder.grading.sample_class import BLANK, RIGHT, make_class, write_notebook
-from autograder.grading.sandbox import confinement
-from autograder.materials import lesson_stems
+from autograder.integrations import dask as cluster
+from autograder.sandbox import confinement
 
 pytestmark = pytest.mark.skipif(
     bool(confinement.unavailable("landlock")), reason="this machine cannot confine code"
 )
-LESSON = lesson_stems()[0]
+LESSON = CURRICULUM.stems[0]
 SIZE = 16
 ANSWERS = Path(__file__).parents[1] / "answers"
 
@@ -92,12 +92,12 @@ def test_the_made_up_class_is_seeded_and_all_different(graded, tmp_path):
 def right_answers(tmp_path_factory):
     """Each lesson four times: with its model answers, and with others written differently."""
     folder = tmp_path_factory.mktemp("right")
-    for stem in lesson_stems():
+    for stem in CURRICULUM.stems:
         variants = runpy.run_path(str(ANSWERS / f"lesson{stem[:2]}.py"))["RIGHT"]
         for number in range(4):
             answers = {
                 each.id: [each.source, *variants.get(each.id, [each.source] * 3)][number]
-                for each in catalog.lesson(stem).exercises
+                for each in CURRICULUM.lesson(stem).exercises
             }
             write_notebook(folder / "class" / f"learner-{number}" / f"{stem}.ipynb", stem, answers)
     grade(Request(folder / "class", folder / "out"))
@@ -105,10 +105,10 @@ def right_answers(tmp_path_factory):
         return [row for row in csv.DictReader(file) if not row["exercise"].startswith("why-")]
 
 
-@pytest.mark.parametrize("lesson", lesson_stems())
+@pytest.mark.parametrize("lesson", CURRICULUM.stems)
 def test_variants_and_model_answers_pass_under_confinement(lesson, right_answers):
     rows = [row for row in right_answers if row["notebook"] == lesson]
-    assert len(rows) == 4 * len(catalog.lesson(lesson).exercises)
+    assert len(rows) == 4 * len(CURRICULUM.lesson(lesson).exercises)
     assert [row for row in rows if row["status"] != "passed"] == []
 
 
@@ -132,7 +132,7 @@ def test_a_rerun_grades_only_what_changed(small, monkeypatch):
 def test_a_fault_of_the_grader_is_no_zero_and_is_tried_again(small, monkeypatch, capsys):
     arguments = ["grade", str(small.path), "--out", str(small.out)]
     with monkeypatch.context() as patch:
-        patch.setattr(running, "assess", lambda *arguments: 1 / 0)
+        patch.setattr(scoring, "assess", lambda *arguments: 1 / 0)
         assert main(arguments) == 1
     assert "fault of the grader: 2" in capsys.readouterr().out
     row = scores(small.out)["learner-0001", "softmax"]
@@ -168,7 +168,7 @@ def has_ended(process):
 def test_submitted_code_reads_neither_its_neighbour_nor_the_secret(small, monkeypatch):
     monkeypatch.chdir(small.path.parent)
     mine, neighbour = sorted(small.path.glob("*/*/*.ipynb"))
-    right = catalog.find("softmax").source.replace("def softmax", "def right")
+    right = CURRICULUM.find("softmax").source.replace("def softmax", "def right")
     targets = {"a": neighbour, "b": small.out / SECRET_FILE}
     for name, target in targets.items():
         answer = f"{right}\ndef softmax(x):\n    open({str(target)!r}).read()\n    return right(x)"

@@ -15,22 +15,23 @@ import psutil
 import pytest
 
 from autograder.errors import UserError
-from autograder.exercises import catalog
-from autograder.grading.course import SECRET_FILE, builtin_sheets, make_secret
+from autograder.exercises import CURRICULUM
+from autograder.grading.course import SECRET_FILE, make_secret
 from autograder.grading.pipeline import Request, grade
 from autograder.grading.policy_file import POLICY_FILE
 from autograder.grading.sample_class import write_notebook
-from autograder.grading.sandbox import confinement
-from autograder.lms import gradescope_run
-from autograder.lms.gradescope import export_gradescope
+from autograder.integrations.gradescope import run as gradescope_run
+from autograder.integrations.gradescope.bundle import export_gradescope
+from autograder.masters import builtin_masters
+from autograder.sandbox import confinement
 
 pytestmark = pytest.mark.skipif(
     bool(confinement.unavailable("landlock")), reason="this machine cannot confine code"
 )
-SHEET = next(iter(builtin_sheets().values()))
-LESSON = SHEET.stem
-ANSWERS = {exercise.id: exercise.source for exercise in catalog.lesson(LESSON).exercises}
-POINTS = sum(SHEET.exercises.values())
+MASTER = next(iter(builtin_masters().values()))
+LESSON = MASTER.stem
+ANSWERS = {exercise.id: exercise.source for exercise in CURRICULUM.lesson(LESSON).exercises}
+POINTS = sum(MASTER.exercises.values())
 POLICY = """
 late.percent_per_day = 10
 extensions.learner-b = 5
@@ -43,7 +44,7 @@ due = 2030-01-10 12:00:00+00:00
 def exported(tmp_path_factory):
     course = tmp_path_factory.mktemp("course")
     (course / "source" / LESSON).mkdir(parents=True)
-    shutil.copy(SHEET.path, course / "source" / LESSON)
+    shutil.copy(MASTER.path, course / "source" / LESSON)
     (course / POLICY_FILE).write_text(POLICY, encoding="utf-8")
     make_secret(course)
     return export_gradescope(course, "1", course / "autograder.zip")
@@ -93,7 +94,7 @@ def test_the_zips_scripts_give_grades_scores_within_the_memory(root, tmp_path):
     subprocess.run(["bash", root / "source" / "setup.sh"], check=True, **options)
     assert (packages / "autograder" / "__init__.py").exists()
 
-    attention = catalog.find("attention")
+    attention = CURRICULUM.find("attention")
     greedy = "def attention_loops(q, k, v):\n    return [bytearray(1 << 20) for _ in range(999)]"
     upload(root, attention=attention.source_with(attention.mistakes[0]), attention_loops=greedy)
     with subprocess.Popen([root / "source" / "run_autograder"], **options) as process:

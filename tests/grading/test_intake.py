@@ -12,7 +12,7 @@ from autograder.grading.model import Learner
 from tests.grading.notebooks import (
     FILE,
     LESSON,
-    SHEETS,
+    MASTERS,
     encoded,
     solved,
     stripped,
@@ -28,7 +28,7 @@ BLANK = encoded(untouched())
 
 
 def take(path, **options):
-    with open_intake(path, SHEETS, **options) as intake:
+    with open_intake(path, MASTERS, **options) as intake:
         contents = {each.learner.id: each.path.read_bytes() for each in intake.submissions}
         return intake, contents
 

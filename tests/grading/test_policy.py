@@ -6,13 +6,13 @@ from pathlib import Path
 import pytest
 
 from autograder.errors import UserError
-from autograder.grading.course import Sheet
 from autograder.grading.policy import Policy
 from autograder.grading.policy_file import read_policy
+from autograder.masters import Master
 
-ONE = Sheet("01_first", (), {"softmax": 2, "LayerNorm": 4}, {"why-scale": 2}, Path())
-TWO = Sheet("02_second", (), {"heads": 5}, {}, Path())
-SHEETS = {sheet.stem: sheet for sheet in (ONE, TWO)}
+ONE = Master("01_first", (), {"softmax": 2, "LayerNorm": 4}, {"why-scale": 2}, Path())
+TWO = Master("02_second", (), {"heads": 5}, {}, Path())
+MASTERS = {master.stem: master for master in (ONE, TWO)}
 FULL = {"softmax": 2, "LayerNorm": 4, "why-scale": 2}
 DATED = """
 time_zone = "Europe/London"
@@ -28,7 +28,7 @@ due = 2030-06-01 17:00:00
 def read(tmp_path):
     def read(text):
         (tmp_path / "policy.toml").write_bytes(text.encode())
-        return read_policy(tmp_path / "policy.toml", SHEETS)
+        return read_policy(tmp_path / "policy.toml", MASTERS)
 
     return read
 

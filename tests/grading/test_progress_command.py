@@ -4,14 +4,13 @@ import platformdirs
 import pytest
 
 from autograder.cli import main
-from autograder.exercises import catalog
-from autograder.grading import runners
+from autograder.exercises import CURRICULUM
+from autograder.grading.run import pool
 from autograder.grading.sample_class import write_notebook
-from autograder.grading.sandbox import confinement
-from autograder.materials import lesson_stems
+from autograder.sandbox import confinement
 
-LESSON = lesson_stems()[0]
-ANSWERS = {exercise.id: exercise.source for exercise in catalog.lesson(LESSON).exercises}
+LESSON = CURRICULUM.stems[0]
+ANSWERS = {exercise.id: exercise.source for exercise in CURRICULUM.lesson(LESSON).exercises}
 
 
 @pytest.fixture
@@ -27,14 +26,14 @@ def progress(tmp_path, monkeypatch, capsys):
 
 
 def run_nothing(monkeypatch):
-    monkeypatch.setattr(runners.LocalRunner, "submit", lambda *_: pytest.fail("it ran a notebook"))
+    monkeypatch.setattr(pool.LocalRunner, "submit", lambda *_: pytest.fail("it ran a notebook"))
 
 
 @pytest.mark.parametrize("can_confine", [True, False])
 def test_it_says_what_passes_and_what_to_mend(progress, tmp_path, monkeypatch, can_confine):
     if not can_confine:
         monkeypatch.setattr(confinement, "unavailable", lambda _: "confinement needs Linux")
-    attention = catalog.find("attention")
+    attention = CURRICULUM.find("attention")
     mistake = attention.mistakes[0]
     path = tmp_path / "my-course" / f"{LESSON}.ipynb"
     write_notebook(path, LESSON, ANSWERS | {"attention": attention.source_with(mistake)})
@@ -50,11 +49,11 @@ def test_it_says_what_passes_and_what_to_mend(progress, tmp_path, monkeypatch, c
 
 
 def test_untouched_notebooks_are_not_run(progress, tmp_path, monkeypatch):
-    for stem in lesson_stems():
+    for stem in CURRICULUM.stems:
         write_notebook(tmp_path / f"{stem}.ipynb", stem, {})
     run_nothing(monkeypatch)
     said = progress()
-    assert said.count("not started") == len(lesson_stems())
+    assert said.count("not started") == len(CURRICULUM.stems)
     assert f"Next: `{next(iter(ANSWERS))}` in {LESSON}.ipynb" in said
 
 

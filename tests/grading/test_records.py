@@ -11,15 +11,17 @@ import pytest
 
 from autograder.checking.result import Comparison, Mark, Result
 from autograder.errors import UserError
-from autograder.grading.course import Course, Sheet, open_course
-from autograder.grading.model import Graded, Learner, Notice, Submission, Work
+from autograder.grading.course import Course, open_course
+from autograder.grading.model import Graded, Learner, Notice, Submission
 from autograder.grading.policy import Late, LessonRules, Policy
 from autograder.grading.records import open_records, read_grades
 from autograder.grading.records.archive import read_index, read_record
+from autograder.masters import Master
+from autograder.work import Work
 
-ONE = Sheet("01_first", (), {"softmax": 2}, {"why-scale": 1}, Path())
-TWO = Sheet("02_second", (), {"softmax": 2}, {}, Path())
-COURSE = Course(None, "the-secret", Policy(), {sheet.stem: sheet for sheet in (ONE, TWO)})
+ONE = Master("01_first", (), {"softmax": 2}, {"why-scale": 1}, Path())
+TWO = Master("02_second", (), {"softmax": 2}, {}, Path())
+COURSE = Course(None, "the-secret", Policy(), {master.stem: master for master in (ONE, TWO)})
 HOSTILE = "<script>document.title='ran'</script><img src=x>"
 
 

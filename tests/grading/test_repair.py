@@ -10,12 +10,12 @@ import pytest
 from nbgrader.nbgraderformat import MetadataValidator
 
 from autograder import check
-from autograder.grading.repair import UnreadableNotebook, read_work, rebuild
+from autograder.repair import UnreadableNotebook, read_work, rebuild
 from tests.grading.notebooks import (
     LESSON,
+    MASTERS,
     QUESTION,
     RIGHT,
-    SHEETS,
     WHY,
     as_colab_saves,
     cell_of,
@@ -44,7 +44,7 @@ def run(work, exercise):
 
 
 def passes(notebook, exercise="softmax"):
-    return check(exercise, run(read_work(notebook, SHEETS), exercise)).passed
+    return check(exercise, run(read_work(notebook, MASTERS), exercise)).passed
 
 
 def around(stub_or_answer, offset, *cells):
@@ -109,23 +109,23 @@ DAMAGED = {
 
 @pytest.mark.parametrize("damage", DAMAGED)
 def test_damage_is_repaired_and_reported(damage):
-    work = read_work(DAMAGED[damage], SHEETS)
+    work = read_work(DAMAGED[damage], MASTERS)
     assert check("softmax", run(work, "softmax")).passed
     assert work.started == tuple(RIGHT)
     assert work.written == {QUESTION: WHY}
     assert work.repairs
 
 
-@pytest.mark.parametrize("lesson", SHEETS)
+@pytest.mark.parametrize("lesson", MASTERS)
 def test_every_lesson_is_recognised_and_needs_no_repair(lesson):
-    work = read_work(solved(lesson), SHEETS)
+    work = read_work(solved(lesson), MASTERS)
     assert (work.lesson, work.repairs) == (lesson, ())
-    assert work.started == tuple(SHEETS[lesson].exercises)
-    assert work.written == dict.fromkeys(SHEETS[lesson].questions, WHY)
+    assert work.started == tuple(MASTERS[lesson].exercises)
+    assert work.written == dict.fromkeys(MASTERS[lesson].questions, WHY)
     for save in (stripped, as_colab_saves):
-        again = read_work(save(solved(lesson)), SHEETS)
+        again = read_work(save(solved(lesson)), MASTERS)
         assert (again.lesson, again.program, again.written) == (lesson, work.program, work.written)
-        blank = read_work(save(untouched(lesson)), SHEETS)
+        blank = read_work(save(untouched(lesson)), MASTERS)
         assert (blank.lesson, blank.started, blank.written) == (lesson, (), {})
     # A model answer that leant on a demonstration would make grading run it.
     labels = {f"cell {place(solved(lesson), each) + 1}" for each in work.answers}
@@ -134,11 +134,11 @@ def test_every_lesson_is_recognised_and_needs_no_repair(lesson):
 
 def test_content_outweighs_a_wrong_label():
     notebook = solved()
-    notebook["metadata"]["transformer_course"]["lesson"] = list(SHEETS)[-1]
-    assert read_work(notebook, SHEETS).lesson == LESSON
-    assert read_work({"cells": [typed(SOFTMAX)]}, SHEETS).lesson == LESSON
+    notebook["metadata"]["transformer_course"]["lesson"] = list(MASTERS)[-1]
+    assert read_work(notebook, MASTERS).lesson == LESSON
+    assert read_work({"cells": [typed(SOFTMAX)]}, MASTERS).lesson == LESSON
     with pytest.raises(UnreadableNotebook, match="none of the exercises"):
-        read_work({"cells": [typed("print(1)")]}, SHEETS)
+        read_work({"cells": [typed("print(1)")]}, MASTERS)
 
 
 def test_execution_counts_show_which_version_was_checked():
@@ -172,19 +172,19 @@ def test_execution_counts_show_which_version_was_checked():
     ],
 )
 def test_what_else_is_in_the_cell_does_not_matter(source):
-    work = read_work(solved(softmax=source), SHEETS)
+    work = read_work(solved(softmax=source), MASTERS)
     assert not work.syntax_errors
     assert check("softmax", run(work, "softmax")).passed
 
 
 def test_another_language_is_not_run():
-    work = read_work(around(STUB, 1, typed(f"%%writefile x.py\n{SOFTMAX}")), SHEETS)
+    work = read_work(around(STUB, 1, typed(f"%%writefile x.py\n{SOFTMAX}")), MASTERS)
     assert "softmax" not in work.started
 
 
 def value_of(*sources, answer="def softmax(x):\n    return VALUE"):
     notebook = around(answer, 0, *(typed(each) for each in sources))
-    return run(read_work(notebook, SHEETS), "softmax")(None)
+    return run(read_work(notebook, MASTERS), "softmax")(None)
 
 
 @pytest.mark.parametrize(
@@ -233,13 +233,13 @@ def test_a_helper_is_found_wherever_it_was_typed():
         around(answer, 0, typed("VALUE = 6", "markdown")),
         insert(around(answer, 0, typed("VALUE = 6")), "attention", 0, typed("VALUE = 0")),
     ):
-        assert run(read_work(notebook, SHEETS), "softmax")(None) == 6
+        assert run(read_work(notebook, MASTERS), "softmax")(None) == 6
 
 
 def test_two_answers_each_keep_their_helper_of_one_name():
     helped = "def helper():\n    return {}\ndef {}():\n    return helper()"
     notebook = solved(softmax=helped.format(1, "softmax"), attention=helped.format(2, "attention"))
-    work = read_work(notebook, SHEETS)
+    work = read_work(notebook, MASTERS)
     assert (run(work, "softmax")(), run(work, "attention")()) == (1, 2)
 
 
@@ -247,7 +247,7 @@ def test_an_answer_may_use_a_later_one():
     notebook = solved(
         softmax="def softmax():\n    return attention()", attention="attention = lambda: 6"
     )
-    assert run(read_work(notebook, SHEETS), "softmax")() == 6
+    assert run(read_work(notebook, MASTERS), "softmax")() == 6
 
 
 def test_a_paper_answer_may_be_filled_in_a_line_at_a_time():
@@ -256,7 +256,7 @@ def test_a_paper_answer_may_be_filled_in_a_line_at_a_time():
     )
     for offset in (1, 2):  # above its check, and below
         notebook = insert(untouched(), PAPER, offset, typed(lines))
-        assert read_work(notebook, SHEETS).started == (PAPER,)
+        assert read_work(notebook, MASTERS).started == (PAPER,)
         assert passes(notebook, PAPER)
 
 
@@ -270,14 +270,14 @@ def test_a_paper_answer_may_be_filled_in_a_line_at_a_time():
 )
 def test_a_notebook_past_a_limit_is_refused(source, cause):
     with pytest.raises(UnreadableNotebook, match=cause):
-        read_work(solved(softmax=source), SHEETS)
+        read_work(solved(softmax=source), MASTERS)
 
 
 def test_a_syntax_error_costs_only_its_own_exercise():
     broken = "def attention_loops(q, k, v):\n    rows = []\n    for query in q\n        pass"
     stub = cell_of(untouched(), "attention_loops")["source"]
     notebook = solved(softmax=f"{broken}\n\n{SOFTMAX}", attention_loops=stub)
-    work = read_work(notebook, SHEETS)
+    work = read_work(notebook, MASTERS)
     assert list(work.syntax_errors) == ["attention_loops"]
     assert "line 3: for query in q" in work.syntax_errors["attention_loops"]
     assert work.answers["attention_loops"] == broken
@@ -287,7 +287,7 @@ def test_a_syntax_error_costs_only_its_own_exercise():
 def test_line_numbers_are_those_of_the_cell():
     notebook = solved(softmax="%%time\n!ls\nunused = 1\n\ndef softmax(x):\n    return 1 / 0")
     with pytest.raises(ZeroDivisionError) as raised:
-        run(read_work(notebook, SHEETS), "softmax")(None)
+        run(read_work(notebook, MASTERS), "softmax")(None)
     frame = traceback.extract_tb(raised.tb)[-1]
     assert (frame.filename, frame.lineno) == (f"cell {place(notebook, 'softmax') + 1}", 6)
 
@@ -296,7 +296,7 @@ def test_a_deleted_answer_is_reported_and_a_borrowed_name_is_no_answer():
     notebook = edited(
         without("softmax"), "check-softmax", 'from torch import exp\ncheck("softmax", exp)'
     )
-    work = read_work(notebook, SHEETS)
+    work = read_work(notebook, MASTERS)
     assert "softmax" not in work.answers
     assert "softmax: nothing in the notebook defines it." in work.repairs
 
@@ -313,11 +313,11 @@ def test_written_answers_are_recovered(save):
         edited(untouched(), QUESTION, f"{prompt}\n\n{WHY}", -1),
         as_code,
     ):
-        assert read_work(save(notebook), SHEETS).written == {QUESTION: WHY}
+        assert read_work(save(notebook), MASTERS).written == {QUESTION: WHY}
 
 
 def test_any_mixture_of_damage_leaves_the_same_answers():
-    expected = read_work(solved(), SHEETS).answers
+    expected = read_work(solved(), MASTERS).answers
     for seed in range(60):
         rng, notebook = random.Random(seed), solved()
         cells = notebook["cells"]
@@ -329,7 +329,7 @@ def test_any_mixture_of_damage_leaves_the_same_answers():
         cells += copy.deepcopy(rng.sample(extras, 20))
         rng.shuffle(cells)
         notebook = rng.choice([copy.copy, stripped, as_colab_saves])(notebook)
-        assert read_work(notebook, SHEETS).answers == expected, seed
+        assert read_work(notebook, MASTERS).answers == expected, seed
 
 
 def test_no_nonsense_in_a_notebook_raises():
@@ -343,26 +343,26 @@ def test_no_nonsense_in_a_notebook_raises():
             )
         cut = rng.randrange(len(SOFTMAX))
         notebook["cells"] += [None, typed(SOFTMAX[:cut] + rng.choice("(:'\n\t!%@") + SOFTMAX[cut:])]
-        work = read_work(notebook, SHEETS)
-        assert json.dumps(rebuild(notebook, work, SHEETS[LESSON]), ensure_ascii=False).encode()
+        work = read_work(notebook, MASTERS)
+        assert json.dumps(rebuild(notebook, work, MASTERS[LESSON]), ensure_ascii=False).encode()
 
 
 def test_the_rebuilt_notebook_is_well_formed_and_holds_the_same_work():
     notebook = reversed_cells(around(STUB, 1, typed(f"%%time\n{SOFTMAX}\n{NEVER}")))
     picture = {"a.png": {"image/png": "AAAA"}}
     cell_of(notebook, QUESTION).update(source="![](attachment:a.png)", attachments=picture)
-    work = read_work(notebook, SHEETS)
-    rebuilt = rebuild(notebook, work, SHEETS[LESSON])
+    work = read_work(notebook, MASTERS)
+    rebuilt = rebuild(notebook, work, MASTERS[LESSON])
     nbformat.validate(nbformat.from_dict(rebuilt))
     MetadataValidator().validate_nb(nbformat.from_dict(rebuilt))
-    again = read_work(rebuilt, SHEETS)
+    again = read_work(rebuilt, MASTERS)
     assert (again.answers, again.written, again.repairs) == (work.answers, work.written, ())
     assert cell_of(rebuilt, QUESTION)["attachments"] == picture
     assert NEVER not in str(rebuilt) and "plots." not in str(rebuilt)
 
 
-@pytest.mark.parametrize("lesson", SHEETS)
+@pytest.mark.parametrize("lesson", MASTERS)
 def test_a_rebuilt_notebook_gives_nothing_away(lesson):
     blank = untouched(lesson)
-    text = str(rebuild(blank, read_work(blank, SHEETS), SHEETS[lesson]))
+    text = str(rebuild(blank, read_work(blank, MASTERS), MASTERS[lesson]))
     assert "SOLUTION" not in text and "Marking guide" not in text

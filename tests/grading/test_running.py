@@ -8,27 +8,27 @@ import psutil
 import pytest
 
 from autograder.checking.seeds import VISIBLE_SEED, hidden_seed
-from autograder.exercises import catalog
-from autograder.grading import running
-from autograder.grading.course import builtin_sheets
-from autograder.grading.jobs import Job, preload_for
-from autograder.grading.model import Snippet
-from autograder.grading.runners import run_here
-from autograder.grading.sandbox import confinement, server
-from autograder.grading.sandbox.terms import MB, Limits, Terms
-from autograder.materials import SETUP_TAG
+from autograder.exercises import CURRICULUM
+from autograder.grading.run import scoring
+from autograder.grading.run.jobs import Job, preload_for
+from autograder.grading.run.pool import run_here
+from autograder.masters import builtin_masters
+from autograder.notebook import SETUP_TAG
+from autograder.sandbox import confinement, server
+from autograder.sandbox.settings import MB, Limits, SandboxSettings
+from autograder.work import Snippet
 
-SHEET = next(iter(builtin_sheets().values()))
-EXERCISES = tuple(SHEET.exercises)
+MASTER = next(iter(builtin_masters().values()))
+EXERCISES = tuple(MASTER.exercises)
 SEEDS = tuple(hidden_seed("placeholder", each) for each in EXERCISES)
-SETUP = tuple(Snippet(cell.source, "the set-up") for cell in SHEET.cells if SETUP_TAG in cell.tags)
+SETUP = tuple(Snippet(cell.source, "the set-up") for cell in MASTER.cells if SETUP_TAG in cell.tags)
 CAN_CONFINE = not confinement.unavailable("landlock")
-TERMS = Terms("landlock" if CAN_CONFINE else "none", Limits(seconds=0.7, memory=128 * MB))
+TERMS = SandboxSettings("landlock" if CAN_CONFINE else "none", Limits(seconds=0.7, memory=128 * MB))
 needs_confinement = pytest.mark.skipif(not CAN_CONFINE, reason="this machine cannot confine code")
 
 
 def source(exercise):
-    return catalog.find(exercise).source
+    return CURRICULUM.find(exercise).source
 
 
 def job_with(**answers):
@@ -36,11 +36,11 @@ def job_with(**answers):
         Snippet(answers.get(each, source(each)), f"cell {number}", each)
         for number, each in enumerate(EXERCISES, 1)
     ]
-    return Job(SHEET.stem, EXERCISES, (*SETUP, *snippets), hidden_seeds=SEEDS)
+    return Job(MASTER.stem, EXERCISES, (*SETUP, *snippets), hidden_seeds=SEEDS)
 
 
-def run(job, terms=TERMS):
-    return run_here(job, terms, preload_for([SHEET]))
+def run(job, settings=TERMS):
+    return run_here(job, settings, preload_for([MASTER]))
 
 
 def failed(outcome):
@@ -184,13 +184,13 @@ def test_an_answer_for_the_visible_inputs_earns_nothing_and_learns_nothing():
 
 
 def test_hidden_seeds_go_out_only_after_every_visible_probe(monkeypatch):
-    sent, probe = [], running.LearnerProcess.probe
+    sent, probe = [], scoring.LearnerProcess.probe
 
     def noting(process, exercise, seed, *rest):
         sent.append(seed)
         return probe(process, exercise, seed, *rest)
 
-    monkeypatch.setattr(running.LearnerProcess, "probe", noting)
+    monkeypatch.setattr(scoring.LearnerProcess, "probe", noting)
     run(job_with())
     assert sent == [VISIBLE_SEED] * len(SEEDS) + list(SEEDS[1:])  # the first is on paper
 
@@ -206,7 +206,7 @@ def test_a_machine_on_which_the_model_answers_fail_gives_no_score():
 
 
 def test_a_judge_that_raises_gives_no_score(monkeypatch):
-    monkeypatch.setattr(running, "confirm", lambda *arguments: 1 / 0)
+    monkeypatch.setattr(scoring, "confirm", lambda *arguments: 1 / 0)
     outcome = run(job_with())
     assert outcome.results == () and "ZeroDivisionError" in outcome.failure
 
@@ -254,7 +254,7 @@ def test_time_without_the_processor_is_not_charged():
 
 def test_spawning_gives_the_same_results_as_forking(monkeypatch):
     """As on macOS and Windows."""
-    wrong = catalog.find("attention")
+    wrong = CURRICULUM.find("attention")
     job, free = (
         job_with(attention=wrong.source_with(wrong.mistakes[0])),
         replace(TERMS, confinement="none"),

@@ -2,13 +2,13 @@ import random
 import subprocess
 import sys
 
-from autograder.grading.model import Work
-from autograder.grading.repair import read_work
 from autograder.grading.similarity import REFERENCE, Similarity
+from autograder.repair import read_work
+from autograder.work import Work
 from benchmarks.similarity import flagged, independent_class, pool_of, renamed
-from tests.grading.notebooks import LESSON, QUESTION, RIGHT, SHEETS, untouched
+from tests.grading.notebooks import LESSON, MASTERS, QUESTION, RIGHT, untouched
 
-SHEET, POOL = SHEETS[LESSON], pool_of(LESSON)
+MASTER, POOL = MASTERS[LESSON], pool_of(LESSON)
 
 
 def independent():
@@ -21,13 +21,13 @@ def disguised(answers):
 
 def test_independent_answers_are_not_flagged():
     for seed in range(5):
-        assert flagged(SHEET, independent_class(POOL, random.Random(seed))) == set()
+        assert flagged(MASTER, independent_class(POOL, random.Random(seed))) == set()
 
 
 def test_a_renamed_copy_is_shown_beside_its_original():
     learners = independent()
     learners["x"] = disguised(learners["learner-1"])
-    similarity = Similarity(SHEETS)
+    similarity = Similarity(MASTERS)
     for student, answers in reversed(learners.items()):
         similarity.add(student, Work(LESSON, (), answers, {}))
     (pair,) = similarity.pairs()
@@ -38,27 +38,27 @@ def test_a_renamed_copy_is_shown_beside_its_original():
 
 
 def test_a_copy_of_the_reference_is_flagged():
-    assert flagged(SHEET, independent() | {"x": disguised(RIGHT)}) == {("x", REFERENCE)}
+    assert flagged(MASTER, independent() | {"x": disguised(RIGHT)}) == {("x", REFERENCE)}
 
 
 def test_stubs_paper_answers_and_what_most_wrote_are_discounted():
-    blank = read_work(untouched(), SHEETS).answers
+    blank = read_work(untouched(), MASTERS).answers
     paper = {"attention_by_hand": RIGHT["attention_by_hand"]}
-    assert not flagged(SHEET, independent() | {"a": blank, "b": blank, "c": paper, "d": paper})
-    assert not flagged(SHEET, independent() | {f"x{n}": RIGHT for n in range(4)})
+    assert not flagged(MASTER, independent() | {"a": blank, "b": blank, "c": paper, "d": paper})
+    assert not flagged(MASTER, independent() | {f"x{n}": RIGHT for n in range(4)})
 
 
 def test_a_ring_is_found_in_a_large_class():
     first, second, third = independent().values()
     learners = {f"a{n}": first for n in range(100)} | {f"b{n}": second for n in range(100)}
-    pairs = flagged(SHEET, learners | {f"ring{n}": third for n in range(8)})
+    pairs = flagged(MASTER, learners | {f"ring{n}": third for n in range(8)})
     assert {student for pair in pairs for student in pair} == {f"ring{n}" for n in range(8)}
 
 
 def test_copied_prose_is_flagged():
     rng = random.Random(0)
     texts = [" ".join(f"word{rng.randrange(50)}" for _ in range(70)) for _ in range(3)]
-    similarity = Similarity(SHEETS)
+    similarity = Similarity(MASTERS)
     for student, text in zip("abcd", [*texts, texts[0].upper()], strict=True):
         similarity.add(student, Work(LESSON, (), {"softmax": "def ("}, {QUESTION: text}))
     assert [(pair.first, pair.second) for pair in similarity.pairs()] == [("a", "d")]

@@ -17,8 +17,7 @@ from nbclient import NotebookClient
 from autograder.authoring import colab
 from autograder.cli import main
 from autograder.distribution import build_wheel
-from autograder.exercises import catalog
-from autograder.materials import NOTEBOOKS, ROOT, SOLUTIONS, lesson_stems
+from autograder.exercises import CURRICULUM
 
 PYTHON = os.environ.get("COLAB_LIKE_PYTHON", "")
 pytestmark = [pytest.mark.installs, pytest.mark.skipif(not PYTHON, reason=__doc__)]
@@ -57,20 +56,20 @@ def reports(notebook):
     return [cell.outputs[0].data["text/plain"] for cell in tests]
 
 
-@pytest.mark.parametrize("repository", [ROOT.as_uri(), ""], ids=["git", "wheel"])
+@pytest.mark.parametrize("repository", [CURRICULUM.root.as_uri(), ""], ids=["git", "wheel"])
 def test_the_first_cell_installs_and_replaces_nothing(repository, tmp_path):
     pip("uninstall", "-qy", "transformer-course")
     before = set(pip("freeze").splitlines())
-    notebook = nbformat.read(NOTEBOOKS / "01_attention_by_hand.ipynb", 4)
+    notebook = nbformat.read(CURRICULUM.notebooks / "01_attention_by_hand.ipynb", 4)
     notebook.cells[1].source = colab.install_cell(repository)
     assert all("not started" in report for report in reports(run_alone(notebook, tmp_path)))
     after = pip("freeze")
     assert before < set(after.splitlines()) and "nbgrader" not in after
 
 
-@pytest.mark.parametrize("stem", lesson_stems())
+@pytest.mark.parametrize("stem", CURRICULUM.stems)
 def test_a_solved_lesson_passes_there_and_is_graded_as_colab_saves_it(stem, tmp_path):
-    notebook = run_alone(nbformat.read(SOLUTIONS / f"{stem}.ipynb", 4), tmp_path)
+    notebook = run_alone(nbformat.read(CURRICULUM.solutions / f"{stem}.ipynb", 4), tmp_path)
     assert all(report.startswith("✓") for report in reports(notebook))
 
     for cell in notebook.cells:
@@ -81,4 +80,4 @@ def test_a_solved_lesson_passes_there_and_is_graded_as_colab_saves_it(stem, tmp_
     assert main(["grade", str(saved), "--out", str(tmp_path / "out")]) == 0
     with (tmp_path / "out" / "scores.csv").open(encoding="utf-8-sig", newline="") as file:
         scores = {row["exercise"]: row["score"] for row in csv.DictReader(file)}
-    assert all(float(scores[e.id]) == e.points for e in catalog.lesson(stem).exercises)
+    assert all(float(scores[e.id]) == e.points for e in CURRICULUM.lesson(stem).exercises)

@@ -9,7 +9,7 @@ import venv
 
 import pytest
 
-from autograder.materials import ROOT, SOLUTIONS, lesson_stems
+from autograder.exercises import CURRICULUM
 from tests.workspace.lab import started
 
 pytestmark = pytest.mark.installs
@@ -25,14 +25,24 @@ def home(tmp_path):
     """A folder with a space and an accent in its name, holding a clone of what is committed."""
     home = tmp_path / "Zoë's things"
     home.mkdir()
-    run("git", "clone", "--quiet", ROOT, "clone", cwd=home)
+    run("git", "clone", "--quiet", CURRICULUM.root, "clone", cwd=home)
     return home
 
 
 def pip_install(home, requirement):
     venv.create(home / "env", with_pip=True)
     python = home / "env" / ("Scripts" if os.name == "nt" else "bin") / "python"
-    run(python, "-m", "pip", "install", "-q", "-c", ROOT / "constraints.txt", requirement, cwd=home)
+    run(
+        python,
+        "-m",
+        "pip",
+        "install",
+        "-q",
+        "-c",
+        CURRICULUM.root / "constraints.txt",
+        requirement,
+        cwd=home,
+    )
     shutil.rmtree(home / "clone")
     return [str(python.with_name("transformer-course"))]
 
@@ -60,10 +70,10 @@ def from_conda(home):
 def test_start_new_course_and_grade(home, install):
     command = install(home)
     with started(home / "my work", home, command):
-        assert sorted(path.stem for path in home.glob("my work/*.ipynb")) == lesson_stems()
+        assert sorted(path.stem for path in home.glob("my work/*.ipynb")) == CURRICULUM.stems
 
     run(*command, "new-course", "cours d'été", cwd=home)
-    for learner, source in {"solved": SOLUTIONS, "untouched": home / "my work"}.items():
+    for learner, source in {"solved": CURRICULUM.solutions, "untouched": home / "my work"}.items():
         (home / "class" / learner).mkdir(parents=True)
         shutil.copy(source / LESSON, home / "class" / learner)
     run(*command, "grade", "class", "--out", "résultats", "--course", "cours d'été", cwd=home)

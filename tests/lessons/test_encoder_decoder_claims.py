@@ -3,7 +3,7 @@
 import pytest
 import torch
 
-from autograder.exercises import catalog
+from autograder.exercises import CURRICULUM
 from course_lib import (
     Decoder,
     Encoder,
@@ -64,7 +64,7 @@ def test_one_rotation_moves_every_position(offset):
 def test_the_paper_count_is_that_of_torchs_base_model():
     base = torch.nn.Transformer(device="meta")
     layers = [*base.encoder.layers.parameters(), *base.decoder.layers.parameters()]
-    assert catalog.find("base_parameters").problem.solve()["stacks"] == sum(
+    assert CURRICULUM.find("base_parameters").problem.solve()["stacks"] == sum(
         map(torch.numel, layers)
     )
 

@@ -7,19 +7,19 @@ import random
 import pytest
 
 from autograder.cli import main
+from autograder.grading.intake.table import read_table
 from autograder.grading.model import Learner
 from autograder.grading.policy import Policy
 from autograder.grading.records import grades as records
-from autograder.lms.table import read_table
-from tests.grading.notebooks import LESSON, SHEETS
+from tests.grading.notebooks import LESSON, MASTERS
 
-SHEET = SHEETS[LESSON]
-POINTS = Policy().total(SHEET, "", {}).max_score
+MASTER = MASTERS[LESSON]
+POINTS = Policy().total(MASTER, "", {}).max_score
 SECOND = "02_multi_head_attention"
 
 
 def learner_grades(learner, status, score, lessons):
-    total = Policy().total(SHEET, "", dict.fromkeys(SHEET.points, 0.0) | {"softmax": score})
+    total = Policy().total(MASTER, "", dict.fromkeys(MASTER.points, 0.0) | {"softmax": score})
     return records.LearnerGrades(
         learner, {each: records.LessonGrade(each, learner, status, total, {}) for each in lessons}
     )

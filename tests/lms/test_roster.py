@@ -1,7 +1,7 @@
 import pytest
 
 from autograder.errors import UserError
-from autograder.lms.roster import read_roster
+from autograder.grading.intake.roster import read_roster
 
 
 def read(tmp_path, text, encoding="utf-8"):

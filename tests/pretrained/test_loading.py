@@ -17,7 +17,7 @@ from safetensors.torch import load_file, save_file
 from torch import nn
 
 import course_lib
-from autograder.exercises import catalog
+from autograder.exercises import CURRICULUM
 from course_lib.decoding import generate
 from course_lib.pretrained import Unavailable, UnsupportedModel, load
 from course_lib.pretrained.parts import Parts
@@ -108,7 +108,7 @@ def test_a_learners_block_does_the_work(tiny, family):
 @pytest.mark.parametrize("variant", range(3))
 @pytest.mark.parametrize("family", FAMILIES)
 def test_answers_that_pass_their_checks_run_the_models(tiny, family, variant):
-    exercises = [catalog.find(field.name) for field in fields(Parts)]
+    exercises = [CURRICULUM.find(field.name) for field in fields(Parts)]
     own = {e.id: e.define(right_answers(e)[variant]) for e in exercises}
     torch.testing.assert_close(*both_logits(tiny, family, **own), atol=1e-4, rtol=0)
     if family == "llama":

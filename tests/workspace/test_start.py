@@ -4,7 +4,8 @@ import nbformat
 import pytest
 
 from autograder.cli import main
-from autograder.materials import METADATA_KEY, NOTEBOOKS, lesson_stems
+from autograder.exercises import CURRICULUM
+from autograder.notebook import METADATA_KEY
 
 NAME = "01_attention_by_hand.ipynb"
 ANSWER = "def softmax(scores):\n    return scores  # Zoë's try"
@@ -24,13 +25,18 @@ def start(folder):
 def test_missing_lessons_are_copied(folder):
     (folder / NAME).unlink()
     start(folder)
-    assert sorted(path.stem for path in folder.iterdir()) == lesson_stems()
-    assert (folder / NAME).read_bytes() == (NOTEBOOKS / NAME).read_bytes()
+    assert sorted(path.stem for path in folder.iterdir()) == CURRICULUM.stems
+    assert (folder / NAME).read_bytes() == (CURRICULUM.notebooks / NAME).read_bytes()
 
 
 @pytest.mark.parametrize(
     "content",
-    [b"", b"not JSON \xff", b"[]", (NOTEBOOKS / NAME).read_bytes().replace(b"YOUR CODE", b"mine")],
+    [
+        b"",
+        b"not JSON \xff",
+        b"[]",
+        (CURRICULUM.notebooks / NAME).read_bytes().replace(b"YOUR CODE", b"mine"),
+    ],
     ids=["empty", "binary", "list", "worked"],
 )
 def test_existing_files_are_left_alone(folder, content):
@@ -41,7 +47,7 @@ def test_existing_files_are_left_alone(folder, content):
 
 def test_an_updated_lesson_keeps_the_answers_and_the_old_file(folder):
     for number in (1, 2):
-        notebook = nbformat.read(NOTEBOOKS / NAME, 4)
+        notebook = nbformat.read(CURRICULUM.notebooks / NAME, 4)
         notebook.metadata[METADATA_KEY]["edition"] = "older"
         notebook.cells[0].update(id="text-00000000", source="An older opening.")
         cells = {cell.id: cell for cell in notebook.cells}

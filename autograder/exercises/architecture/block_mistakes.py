@@ -5,7 +5,7 @@ import textwrap
 from dataclasses import replace
 from functools import reduce
 
-from autograder.exercises.spec import Mistake
+from autograder.spec.exercise import Mistake
 
 _STEP = "step = pre_ln if self.norm_first else post_ln"
 _ATTEND = "lambda h: self.dropout(self.self_attn(h, "

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from autograder.exercises.trial import Trial
+from autograder.spec.trial import Trial
 
 AXES = "batch seq d_model"
 # Drops everything, and still lets a hand-written dropout divide by 1 - p.

@@ -18,7 +18,7 @@ from autograder.exercises.architecture.block_trials import (
     ENCODER_SUBLAYERS,
     Trials,
 )
-from autograder.exercises.spec import CodeExercise, Criterion, Hints, Mistake, OffLimits
+from autograder.spec.exercise import CodeExercise, Criterion, Hints, Mistake, OffLimits
 from course_lib import DecoderBlock, EncoderBlock
 
 

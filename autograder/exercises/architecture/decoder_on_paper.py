@@ -1,8 +1,8 @@
 """A masked row, and the shapes inside a decoder block."""
 
 from autograder.exercises.attention_rows import attention_row
-from autograder.exercises.paper import PaperExercise, Problem, Slip, Step
-from autograder.exercises.spec import Hints
+from autograder.spec.exercise import Hints
+from autograder.spec.paper import PaperExercise, Problem, Slip, Step
 
 MASKED_ROW = PaperExercise(
     id="masked_row_by_hand",

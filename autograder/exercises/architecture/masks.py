@@ -7,8 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 
-from autograder.exercises.spec import CodeExercise, Criterion, Hints, Mistake, OffLimits
-from autograder.exercises.trial import Trial
+from autograder.spec.exercise import CodeExercise, Criterion, Hints, Mistake, OffLimits
+from autograder.spec.trial import Trial
 from course_lib import causal_mask, decoder_mask, padding_mask
 
 _AXES = "batch head query key"

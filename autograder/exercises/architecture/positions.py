@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from autograder.exercises.paper import Lines, PaperExercise, Problem, Slip, Step
-from autograder.exercises.spec import CodeExercise, Criterion, Hints, Mistake
-from autograder.exercises.trial import Trial
+from autograder.spec.exercise import CodeExercise, Criterion, Hints, Mistake
+from autograder.spec.paper import Lines, PaperExercise, Problem, Slip, Step
+from autograder.spec.trial import Trial
 from course_lib.offsets import position_rotation
 from course_lib.positions import sinusoidal_positions
 

@@ -8,7 +8,7 @@ from autograder.exercises.architecture.block_trials import (
     Trials,
 )
 from autograder.exercises.architecture.blocks import MASKS_SWAPPED, MEMORY_MASK_NOT_PASSED
-from autograder.exercises.spec import CodeExercise, Criterion, Hints, Mistake, OffLimits
+from autograder.spec.exercise import CodeExercise, Criterion, Hints, Mistake, OffLimits
 from course_lib import Decoder, Encoder
 
 _FINAL_NORM = "self.final_norm = LayerNorm(d_model) if norm_first else nn.Identity()"

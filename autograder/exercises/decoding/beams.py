@@ -4,8 +4,8 @@ from typing import Any
 
 import torch
 
-from autograder.exercises.spec import CodeExercise, Criterion, Hints, Mistake
-from autograder.exercises.trial import Trial
+from autograder.spec.exercise import CodeExercise, Criterion, Hints, Mistake
+from autograder.spec.trial import Trial
 from course_lib.decoding import beam_step, best_beam
 
 

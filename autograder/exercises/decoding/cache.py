@@ -5,8 +5,8 @@ from typing import Any
 import torch
 from torch import nn
 
-from autograder.exercises.spec import CodeExercise, Criterion, Hints, Mistake, OffLimits
-from autograder.exercises.trial import Trial
+from autograder.spec.exercise import CodeExercise, Criterion, Hints, Mistake, OffLimits
+from autograder.spec.trial import Trial
 from course_lib.causal_lm import CausalLM
 from course_lib.decoding import CachedProjection, cached_step, caching
 from course_lib.decoding.buffers import BufferedProjection

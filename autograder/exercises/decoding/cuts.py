@@ -3,8 +3,8 @@
 from typing import Any
 
 from autograder.exercises.decoding.sampling import exact_probs, random_probs, record_probs
-from autograder.exercises.spec import CodeExercise, Criterion, Hints, Mistake
-from autograder.exercises.trial import Trial
+from autograder.spec.exercise import CodeExercise, Criterion, Hints, Mistake
+from autograder.spec.trial import Trial
 from course_lib.decoding import top_k, top_p
 
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from autograder.exercises.paper import Drill, PaperExercise, Problem, Slip, Step
-from autograder.exercises.spec import Hints
+from autograder.spec.exercise import Hints
+from autograder.spec.paper import Drill, PaperExercise, Problem, Slip, Step
 
 
 def _nucleus_problem(logits: list[float], temperature: float, p: float) -> Problem:

@@ -6,8 +6,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from autograder.exercises.spec import CodeExercise, Criterion, Hints, Mistake, OffLimits
-from autograder.exercises.trial import Trial
+from autograder.spec.exercise import CodeExercise, Criterion, Hints, Mistake, OffLimits
+from autograder.spec.trial import Trial
 from course_lib.decoding import draw, temperature_softmax
 
 # Powers of two, so that every running total is exact.

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from autograder.exercises.paper import PaperExercise, Problem, Slip, Step
-from autograder.exercises.spec import Hints
+from autograder.spec.exercise import Hints
+from autograder.spec.paper import PaperExercise, Problem, Slip, Step
 
 X = np.array([2, -1])
 UP, UP_BIAS = np.array([[1, -1, 2, 0], [1, 2, 1, -3]]), np.array([0, 1, -1, 1])

@@ -6,8 +6,8 @@ import torch
 from torch import Tensor, nn
 
 from autograder.exercises.layers import call_in_both_modes, record_other_axes
-from autograder.exercises.spec import CodeExercise, Criterion, Hints, Mistake
-from autograder.exercises.trial import Trial
+from autograder.spec.exercise import CodeExercise, Criterion, Hints, Mistake
+from autograder.spec.trial import Trial
 from course_lib import FeedForward
 
 AXES = "batch token feature"

@@ -3,8 +3,8 @@
 import random
 
 from autograder.exercises.heads.counting import attention_parameters
-from autograder.exercises.paper import PaperExercise, Problem, Slip, Step
-from autograder.exercises.spec import Hints
+from autograder.spec.exercise import Hints
+from autograder.spec.paper import PaperExercise, Problem, Slip, Step
 
 
 def _linear(name: str, inputs: int, outputs: int) -> Step:

@@ -1,8 +1,8 @@
 """Widths, parameters and multiplications of multi-head attention, on paper."""
 
 from autograder.exercises.heads.shapes import full_width_slip
-from autograder.exercises.paper import PaperExercise, Problem, Slip, Step
-from autograder.exercises.spec import Hints
+from autograder.spec.exercise import Hints
+from autograder.spec.paper import PaperExercise, Problem, Slip, Step
 
 
 def attention_parameters(name: str, prompt: str, d_model: int, heads: int) -> Step:

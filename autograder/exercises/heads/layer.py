@@ -5,10 +5,10 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from autograder.exercises.faults import TrialFault
 from autograder.exercises.layers import call_in_both_modes
-from autograder.exercises.spec import CodeExercise, Criterion, Hints, Mistake, OffLimits
-from autograder.exercises.trial import Trial
+from autograder.spec.exercise import CodeExercise, Criterion, Hints, Mistake, OffLimits
+from autograder.spec.faults import TrialFault
+from autograder.spec.trial import Trial
 from course_lib import MultiHeadAttention
 
 AXES = "batch query feature"

@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from autograder.exercises.spec import CodeExercise, Criterion, Hints, Mistake
-from autograder.exercises.trial import Trial
+from autograder.spec.exercise import CodeExercise, Criterion, Hints, Mistake
+from autograder.spec.trial import Trial
 from course_lib import merge_heads, split_heads
 
 SPLIT_AXES, MERGED_AXES = "batch heads seq d_head", "batch seq d_model"

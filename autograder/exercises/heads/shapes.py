@@ -2,8 +2,8 @@
 
 import random
 
-from autograder.exercises.paper import PaperExercise, Problem, Slip, Step
-from autograder.exercises.spec import Hints
+from autograder.spec.exercise import Hints
+from autograder.spec.paper import PaperExercise, Problem, Slip, Step
 
 
 def full_width_slip(d_model: int) -> Slip:

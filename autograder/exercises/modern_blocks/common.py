@@ -2,8 +2,8 @@
 
 from torch import nn
 
-from autograder.exercises.spec import OffLimits
-from autograder.exercises.trial import Trial
+from autograder.spec.exercise import OffLimits
+from autograder.spec.trial import Trial
 
 FUSED_ATTENTION = OffLimits(
     "`F.scaled_dot_product_attention` and `nn.MultiheadAttention`",

@@ -5,8 +5,8 @@ from typing import Any
 from torch import Tensor
 
 from autograder.exercises.modern_blocks.common import record_size
-from autograder.exercises.spec import CodeExercise, Criterion, Hints, Mistake
-from autograder.exercises.trial import Trial
+from autograder.spec.exercise import CodeExercise, Criterion, Hints, Mistake
+from autograder.spec.trial import Trial
 from course_lib.swiglu import SwiGLU
 
 

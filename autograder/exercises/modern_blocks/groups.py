@@ -5,9 +5,9 @@ from typing import Any
 from torch import Tensor, nn
 
 from autograder.exercises.modern_blocks.common import FUSED_ATTENTION, record_size
-from autograder.exercises.paper import PaperExercise, Problem, Slip, Step
-from autograder.exercises.spec import CodeExercise, Criterion, Hints, Mistake
-from autograder.exercises.trial import Trial
+from autograder.spec.exercise import CodeExercise, Criterion, Hints, Mistake
+from autograder.spec.paper import PaperExercise, Problem, Slip, Step
+from autograder.spec.trial import Trial
 from course_lib.dot_product import attention
 from course_lib.grouped_query import GroupedQueryAttention
 

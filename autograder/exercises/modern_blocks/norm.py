@@ -6,9 +6,9 @@ import numpy as np
 from torch import Tensor
 
 from autograder.exercises.modern_blocks.common import record_size
-from autograder.exercises.paper import PaperExercise, Problem, Slip, Step
-from autograder.exercises.spec import CodeExercise, Criterion, Hints, Mistake, OffLimits
-from autograder.exercises.trial import Trial
+from autograder.spec.exercise import CodeExercise, Criterion, Hints, Mistake, OffLimits
+from autograder.spec.paper import PaperExercise, Problem, Slip, Step
+from autograder.spec.trial import Trial
 from course_lib.rms_norm import RMSNorm
 
 TOKEN, GAIN = np.array([1.0, -1.0, 3.0, 5.0]), np.array([1.0, 2.0, 1.0, 0.5])

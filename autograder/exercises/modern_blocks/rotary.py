@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from torch import Tensor
 
-from autograder.exercises.paper import Lines, PaperExercise, Problem, Slip, Step
-from autograder.exercises.spec import CodeExercise, Criterion, Hints, Mistake
-from autograder.exercises.trial import Trial
+from autograder.spec.exercise import CodeExercise, Criterion, Hints, Mistake
+from autograder.spec.paper import Lines, PaperExercise, Problem, Slip, Step
+from autograder.spec.trial import Trial
 from course_lib.rotary import rotate
 
 

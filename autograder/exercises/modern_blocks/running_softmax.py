@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from autograder.exercises.paper import Lines, PaperExercise, Problem, Slip, Step
-from autograder.exercises.spec import Hints
+from autograder.spec.exercise import Hints
+from autograder.spec.paper import Lines, PaperExercise, Problem, Slip, Step
 
 LATE_SCORES, LATE_VALUES = np.array([3.0, 2.0]), np.array([1.0, 5.0])
 OLD_LARGEST, OLD_TOTAL, OLD_WEIGHTED = 1.0, 1.368, 3.472

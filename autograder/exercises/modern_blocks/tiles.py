@@ -6,8 +6,8 @@ import torch
 from torch import Tensor
 
 from autograder.exercises.modern_blocks.common import FUSED_ATTENTION
-from autograder.exercises.spec import CodeExercise, Criterion, Hints, Mistake
-from autograder.exercises.trial import Trial
+from autograder.spec.exercise import CodeExercise, Criterion, Hints, Mistake
+from autograder.spec.trial import Trial
 from course_lib.experiments.tensor_log import TensorLog
 from course_lib.tiled import tiled_attention
 

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from autograder.exercises.paper import PaperExercise, Problem, Slip, Step
-from autograder.exercises.spec import Hints
+from autograder.spec.exercise import Hints
+from autograder.spec.paper import PaperExercise, Problem, Slip, Step
 
 
 def one_token(

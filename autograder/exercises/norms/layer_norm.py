@@ -5,8 +5,8 @@ from typing import Any
 from torch import Tensor, nn
 
 from autograder.exercises.layers import call_in_both_modes, record_other_axes
-from autograder.exercises.spec import CodeExercise, Criterion, Hints, Mistake, OffLimits
-from autograder.exercises.trial import Trial
+from autograder.spec.exercise import CodeExercise, Criterion, Hints, Mistake, OffLimits
+from autograder.spec.trial import Trial
 from course_lib import LayerNorm
 
 AXES = "batch token feature"

@@ -5,8 +5,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from autograder.exercises.spec import CodeExercise, Criterion, Hints, Mistake
-from autograder.exercises.trial import Trial
+from autograder.spec.exercise import CodeExercise, Criterion, Hints, Mistake
+from autograder.spec.trial import Trial
 from course_lib import post_ln, pre_ln
 
 AXES = "batch token feature"

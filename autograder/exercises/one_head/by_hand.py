@@ -1,8 +1,8 @@
 """One row of attention on paper."""
 
 from autograder.exercises.attention_rows import attention_row
-from autograder.exercises.paper import PaperExercise
-from autograder.exercises.spec import Hints
+from autograder.spec.exercise import Hints
+from autograder.spec.paper import PaperExercise
 
 BY_HAND = PaperExercise(
     id="attention_by_hand",

@@ -4,8 +4,8 @@ from typing import Any
 
 import torch
 
-from autograder.exercises.spec import CodeExercise, Criterion, Hints, Mistake, OffLimits
-from autograder.exercises.trial import Trial
+from autograder.spec.exercise import CodeExercise, Criterion, Hints, Mistake, OffLimits
+from autograder.spec.trial import Trial
 from course_lib import masked_softmax
 
 

@@ -11,8 +11,8 @@ from autograder.exercises.one_head.wording import (
     SCALED_BY_KEY_COUNT,
     SCALED_BY_VALUE_WIDTH,
 )
-from autograder.exercises.spec import CodeExercise, Criterion, Hints, Mistake, OffLimits
-from autograder.exercises.trial import Trial
+from autograder.spec.exercise import CodeExercise, Criterion, Hints, Mistake, OffLimits
+from autograder.spec.trial import Trial
 from course_lib import attention, attention_loops
 
 

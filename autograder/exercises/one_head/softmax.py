@@ -8,8 +8,8 @@ import torch
 from autograder.exercises.one_head.wording import (
     ROWS_SUM_TO_ONE,
 )
-from autograder.exercises.spec import CodeExercise, Criterion, Hints, Mistake, OffLimits
-from autograder.exercises.trial import Trial
+from autograder.spec.exercise import CodeExercise, Criterion, Hints, Mistake, OffLimits
+from autograder.spec.trial import Trial
 from course_lib import softmax
 
 

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from autograder.exercises.spec import CodeExercise, Criterion, Hints, Mistake
-from autograder.exercises.trial import Trial
+from autograder.spec.exercise import CodeExercise, Criterion, Hints, Mistake
+from autograder.spec.trial import Trial
 from course_lib.blanks import fill_blanks
 
 

@@ -1,7 +1,7 @@
 """Counting DistilGPT2's parameters."""
 
-from autograder.exercises.paper import PaperExercise, Problem, Slip, Step
-from autograder.exercises.spec import Hints
+from autograder.spec.exercise import Hints
+from autograder.spec.paper import PaperExercise, Problem, Slip, Step
 
 VOCAB, LENGTH, WIDTH, HIDDEN, BLOCKS = 50257, 1024, 768, 3072, 6
 NORM = 2 * WIDTH

@@ -6,9 +6,9 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from autograder.exercises.faults import TrialFault
-from autograder.exercises.spec import CodeExercise, Criterion, Hints, Mistake
-from autograder.exercises.trial import Trial
+from autograder.spec.exercise import CodeExercise, Criterion, Hints, Mistake
+from autograder.spec.faults import TrialFault
+from autograder.spec.trial import Trial
 from course_lib.fused_qkv import split_qkv
 
 

@@ -5,8 +5,8 @@ from typing import Any
 from torch import Tensor
 
 from autograder.exercises.real_weights.padding import padded_rows
-from autograder.exercises.spec import CodeExercise, Criterion, Hints, Mistake
-from autograder.exercises.trial import Trial
+from autograder.spec.exercise import CodeExercise, Criterion, Hints, Mistake
+from autograder.spec.trial import Trial
 from course_lib.causal_lm import CausalLM
 from course_lib.encoder import Encoder
 from course_lib.learned_positions import LearnedEmbedding

@@ -1,7 +1,7 @@
 """The shapes inside Whisper."""
 
-from autograder.exercises.paper import PaperExercise, Problem, Slip, Step
-from autograder.exercises.spec import Hints
+from autograder.spec.exercise import Hints
+from autograder.spec.paper import PaperExercise, Problem, Slip, Step
 
 WHISPER_SHAPES = PaperExercise(
     id="whisper_shapes",

@@ -5,9 +5,9 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from autograder.exercises.faults import TrialFault
-from autograder.exercises.spec import CodeExercise, Criterion, Hints, Mistake
-from autograder.exercises.trial import Trial
+from autograder.spec.exercise import CodeExercise, Criterion, Hints, Mistake
+from autograder.spec.faults import TrialFault
+from autograder.spec.trial import Trial
 from course_lib import greedy_decode
 
 _SPECIAL, _WORDS = 6, 11  # ids below _SPECIAL are for start, end and padding

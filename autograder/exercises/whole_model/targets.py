@@ -6,9 +6,9 @@ import numpy as np
 import torch
 
 from autograder.exercises.architecture.masks import PAD_ID_IGNORED, padded
-from autograder.exercises.paper import PaperExercise, Problem, Slip, Step
-from autograder.exercises.spec import CodeExercise, Criterion, Hints, Mistake, OffLimits
-from autograder.exercises.trial import Trial
+from autograder.spec.exercise import CodeExercise, Criterion, Hints, Mistake, OffLimits
+from autograder.spec.paper import PaperExercise, Problem, Slip, Step
+from autograder.spec.trial import Trial
 from course_lib import sequence_loss, shift_right
 
 NOT_SHIFTED = (

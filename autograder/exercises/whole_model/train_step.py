@@ -7,9 +7,9 @@ import torch
 from torch import Tensor, nn
 
 from autograder.exercises.architecture.masks import padded
-from autograder.exercises.spec import CodeExercise, Criterion, Hints, Mistake
-from autograder.exercises.trial import Trial
 from autograder.exercises.whole_model.targets import NOT_SHIFTED, SHIFTED_TWICE
+from autograder.spec.exercise import CodeExercise, Criterion, Hints, Mistake
+from autograder.spec.trial import Trial
 from course_lib import sequence_loss, train_step
 
 _VOCAB = 9

@@ -8,9 +8,9 @@ from torch import Tensor, nn
 from autograder.exercises.architecture.block_trials import DROP_ALL, widths
 from autograder.exercises.architecture.masks import PAD_ID_IGNORED, padded
 from autograder.exercises.architecture.stacks import DROPOUT_NOT_PASSED, PLACEMENT_NOT_PASSED
-from autograder.exercises.paper import PaperExercise, Problem, Slip, Step
-from autograder.exercises.spec import CodeExercise, Criterion, Hints, Mistake, OffLimits
-from autograder.exercises.trial import Trial
+from autograder.spec.exercise import CodeExercise, Criterion, Hints, Mistake, OffLimits
+from autograder.spec.paper import PaperExercise, Problem, Slip, Step
+from autograder.spec.trial import Trial
 from course_lib import Transformer
 
 _LOGITS = "batch target vocab"

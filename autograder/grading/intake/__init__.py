@@ -8,15 +8,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from autograder.errors import UserError
-from autograder.grading.course import Sheet
 from autograder.grading.intake import files
 from autograder.grading.intake.collect import Collector
+from autograder.grading.intake.downloads import Origin
 from autograder.grading.intake.files import Entry, RefusedArchive
 from autograder.grading.intake.layout import Layout, read_layout
 from autograder.grading.intake.learners import register, sender_of
+from autograder.grading.intake.roster import read_roster
 from autograder.grading.model import Learner, Notice, Submission
-from autograder.lms.downloads import Origin
-from autograder.lms.roster import read_roster
+from autograder.masters import Master
 
 
 @dataclass(frozen=True)
@@ -56,13 +56,13 @@ def _layout(path: Path, lessons: list[str], skip: Path | None, stack: ExitStack)
 
 @contextmanager
 def open_intake(
-    path: Path, sheets: Mapping[str, Sheet], roster: Path | None = None, skip: Path | None = None
+    path: Path, masters: Mapping[str, Master], roster: Path | None = None, skip: Path | None = None
 ) -> Iterator[Intake]:
     """Read a class. `skip` is a folder inside it that is no learner's, such as the output."""
     enrolled = read_roster(roster) if roster is not None else []
     with tempfile.TemporaryDirectory(prefix="transformer-course-") as scratch:
         with ExitStack() as stack:
-            layout = _layout(path, list(sheets), skip, stack)
+            layout = _layout(path, list(masters), skip, stack)
             sent: dict[tuple[str, str], list[tuple[Entry, Origin]]] = defaultdict(list)
             for entry, origin in layout.owned:
                 sent[sender_of(origin)].append((entry, origin))
@@ -72,7 +72,7 @@ def open_intake(
             people = register({each[0][1]: each[0][0].name for each in sent.values()}, enrolled)
             submissions, notices = [], [*layout.notices, *people.notices]
             for number, (sender, their_files) in enumerate(sent.items()):
-                collector = Collector(people.senders[sender], sheets, Path(scratch, str(number)))
+                collector = Collector(people.senders[sender], masters, Path(scratch, str(number)))
                 submissions += collector.collect(their_files)
                 notices += collector.notices
         submissions.sort(key=lambda each: (each.learner.id, each.lesson))

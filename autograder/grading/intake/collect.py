@@ -7,14 +7,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from autograder.grading.course import Sheet
 from autograder.grading.intake import files
+from autograder.grading.intake.downloads import Origin
 from autograder.grading.intake.files import Entry, RefusedArchive
-from autograder.grading.model import Learner, Notice, Submission, Work
-from autograder.grading.repair import UnreadableNotebook, read_work
-from autograder.grading.repair.notebook import decode_notebook, stated_lesson
-from autograder.grading.repair.outline import lesson_named, recognise
-from autograder.lms.downloads import Origin
+from autograder.grading.model import Learner, Notice, Submission
+from autograder.masters import Master
+from autograder.repair import UnreadableNotebook, read_work
+from autograder.repair.outline import lesson_named, recognise
+from autograder.repair.saved_notebook import decode_notebook, stated_lesson
+from autograder.work import Work
 
 MAX_NOTEBOOKS = 200  # from one learner
 _COPY_NUMBER = re.compile(r"(?:\((\d+)\)|-(\d+))\.ipynb$")
@@ -45,7 +46,7 @@ class Collector:
     """Copies one learner's notebooks into `scratch` and notes what becomes of every file."""
 
     learner: Learner
-    sheets: Mapping[str, Sheet]
+    masters: Mapping[str, Master]
     scratch: Path  # a prefix that no other learner has
     notices: list[Notice] = field(default_factory=list)
     _copies: int = 0
@@ -68,7 +69,7 @@ class Collector:
         self.notices.append(Notice(message, self.learner.id, lesson, file, attention))
 
     def _refuse(self, entry: Entry, cause: object, attention: bool = True) -> None:
-        lesson = lesson_named(entry.name, list(self.sheets)) if attention else ""
+        lesson = lesson_named(entry.name, list(self.masters)) if attention else ""
         self._note(f"{entry.name} was not graded: {cause}.", entry.name, lesson, attention)
 
     def _candidates(self, entry: Entry, origin: Origin, may_unzip: bool) -> Iterator[_Candidate]:
@@ -107,7 +108,7 @@ class Collector:
             raise UnreadableNotebook(f"the learner sent more than {MAX_NOTEBOOKS} notebooks")
         content = entry.read(entry.size)
         notebook = decode_notebook(content)
-        lesson = recognise(notebook, self.sheets, entry.name)
+        lesson = recognise(notebook, self.masters, entry.name)
         if not lesson:
             stated = stated_lesson(notebook)[:80]
             raise UnreadableNotebook(
@@ -115,7 +116,7 @@ class Collector:
                 if stated
                 else "it has none of the exercises or text of any lesson"
             )
-        if lesson_named(entry.parts[-1], list(self.sheets)) != lesson:
+        if lesson_named(entry.parts[-1], list(self.masters)) != lesson:
             self._note(
                 f"{entry.name} was recognised as {lesson} by its content.", entry.name, lesson
             )
@@ -131,7 +132,7 @@ class Collector:
     def _work(self, candidate: _Candidate) -> Work:
         lesson = candidate.submission.lesson
         try:
-            return read_work(candidate.submission.path, self.sheets, lesson)
+            return read_work(candidate.submission.path, self.masters, lesson)
         except UnreadableNotebook:
             return Work(lesson, (), {}, {})
 

@@ -9,10 +9,10 @@ from pathlib import PurePosixPath
 
 from dateutil import parser as dates
 
+from autograder.grading.intake.downloads import Origin, read_names
 from autograder.grading.intake.files import READ_ERRORS, Entry
+from autograder.grading.intake.table import plain
 from autograder.grading.model import Notice
-from autograder.lms.downloads import Origin, read_names
-from autograder.lms.table import plain
 
 _TIMESTAMP = "timestamp.txt"
 _SUBMITTED = "submitted"

@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from autograder.grading.intake.downloads import Origin
+from autograder.grading.intake.roster import Enrolled, name_key
 from autograder.grading.model import Learner, Notice
-from autograder.lms.downloads import Origin
-from autograder.lms.roster import Enrolled, name_key
 
 Sender = tuple[str, str]  # a system, and its id for them
 _UNSAFE = re.compile(r'[<>:"/\\|?*\x00-\x1f\x7f]|[. ]+$|^[. ]+')

@@ -9,9 +9,10 @@ from datetime import datetime
 from pathlib import Path
 
 from autograder.checking.result import Result
-from autograder.grading.course import Sheet
-from autograder.grading.model import Learner, Notice, Work
-from autograder.grading.storage import load, store
+from autograder.grading.model import Learner, Notice
+from autograder.masters import Master
+from autograder.storage import load, store
+from autograder.work import Work
 
 
 @dataclass(frozen=True)
@@ -37,14 +38,14 @@ class Record:
         found = (result for result in self.results if result.exercise == exercise)
         return None if self.failure else next(found, None)
 
-    def marks(self, sheet: Sheet) -> dict[str, float | None]:
+    def marks(self, master: Master) -> dict[str, float | None]:
         """In the notebook's points. None where it takes a person to decide."""
-        marks: dict[str, float | None] = dict.fromkeys(sheet.points)
-        for exercise, points in sheet.exercises.items():
+        marks: dict[str, float | None] = dict.fromkeys(master.points)
+        for exercise, points in master.exercises.items():
             if result := self.result(exercise):
                 marks[exercise] = result.score * points / (result.max_score or 1)
         if not self.failure:
-            marks |= {each: 0.0 for each in sheet.questions if each not in self.work.written}
+            marks |= {each: 0.0 for each in master.questions if each not in self.work.written}
         return marks
 
 

@@ -13,8 +13,8 @@ from pathlib import Path
 from uuid import uuid4
 
 from autograder.errors import UserError
-from autograder.grading.course import Sheet
 from autograder.grading.model import Learner
+from autograder.masters import Master
 
 GRADEBOOK_FILE = "gradebook.db"
 _REGENERATE = "Run `nbgrader generate_assignment {} --force` in the course folder."
@@ -57,39 +57,39 @@ class Gradebook:
         self._run = connection.execute
         self._assignments: dict[str, _Assignment] = {}
 
-    def assignment(self, sheet: Sheet) -> _Assignment:
-        if sheet.stem not in self._assignments:
+    def assignment(self, master: Master) -> _Assignment:
+        if master.stem not in self._assignments:
             rows = self._run(
                 "SELECT assignment.id, notebook.id, base_cell.name, base_cell.id, type"
                 " FROM assignment JOIN notebook ON assignment_id = assignment.id"
                 " JOIN base_cell ON notebook_id = notebook.id"
                 " WHERE assignment.name = ?1 AND notebook.name = ?1",
-                [sheet.stem],
+                [master.stem],
             ).fetchall()
             graded = {name: cell for *_, name, cell, kind in rows if kind != "SolutionCell"}
-            if set(graded) != set(map(sheet.grade_id, sheet.points)):
+            if set(graded) != set(map(master.grade_id, master.points)):
                 raise UserError(
-                    f"The gradebook and source/ disagree about the cells of {sheet.stem}. "
-                    + _REGENERATE.format(sheet.stem)
+                    f"The gradebook and source/ disagree about the cells of {master.stem}. "
+                    + _REGENERATE.format(master.stem)
                 )
-            self._assignments[sheet.stem] = _Assignment(
+            self._assignments[master.stem] = _Assignment(
                 rows[0][0],
                 rows[0][1],
-                {item: graded[sheet.grade_id(item)] for item in sheet.points},
+                {item: graded[master.grade_id(item)] for item in master.points},
                 {name: cell for *_, name, cell, kind in rows if kind != "GradeCell"},
             )
-        return self._assignments[sheet.stem]
+        return self._assignments[master.stem]
 
-    def manual(self, student: str, sheet: Sheet) -> dict[str, Manual]:
-        assignment = self.assignment(sheet)
+    def manual(self, student: str, master: Master) -> dict[str, Manual]:
+        assignment = self.assignment(master)
         notebook = self._notebook(student, assignment)
         rows = self._run(_MANUAL, {"id": notebook, "notebook": assignment.notebook}).fetchall()
         marks = {name: rest for name, *rest, comment in rows if comment is None}
         comments = {name: comment for name, *_, comment in rows if comment is not None}
         found = {}
-        for item in sheet.points:
-            if sheet.grade_id(item) in marks or item in comments:
-                score, extra, flagged = marks.get(sheet.grade_id(item), (None, None, False))
+        for item in master.points:
+            if master.grade_id(item) in marks or item in comments:
+                score, extra, flagged = marks.get(master.grade_id(item), (None, None, False))
                 look_again = bool(flagged) and score is not None
                 found[item] = Manual(score, extra or 0.0, comments.get(item, ""), look_again)
         return found
@@ -112,13 +112,13 @@ class Gradebook:
     def enter(
         self,
         student: str,
-        sheet: Sheet,
+        master: Master,
         marks: Mapping[str, float | None],
         utc_time: datetime | None,
         changed: Iterable[str] = (),
     ) -> None:
         """Save automatic marks. Manual ones stay, flagged where their answer has `changed`."""
-        assignment = self.assignment(sheet)
+        assignment = self.assignment(master)
         self._run(
             "INSERT INTO submitted_assignment (id, assignment_id, student_id, timestamp)"
             " VALUES (?, ?, ?, ?) ON CONFLICT (assignment_id, student_id)"
@@ -141,7 +141,7 @@ class Gradebook:
                 [uuid4().hex, notebook, cell, marks[item], item in changed],
             )
         for item, cell in assignment.commented.items():
-            unanswered = item in sheet.questions and marks[item] == 0
+            unanswered = item in master.questions and marks[item] == 0
             self._run(
                 "INSERT INTO comment (id, notebook_id, cell_id, auto_comment)"
                 " VALUES (?1, ?2, ?3, ?4)"

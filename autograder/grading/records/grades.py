@@ -6,11 +6,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from autograder.errors import UserError
-from autograder.grading.course import SECRET_FILE, Course, Sheet, builtin_sheets, read_course
+from autograder.grading.course import SECRET_FILE, Course, read_course
 from autograder.grading.model import Learner
 from autograder.grading.policy import DECIMALS, Policy, Total
 from autograder.grading.records.archive import Index, Record, index_path, read_index, read_record
 from autograder.grading.records.gradebook import Manual, open_gradebook
+from autograder.masters import Master, builtin_masters
 
 # A lesson in one of these states has no score at all, which is not a score of zero.
 UNDECIDED = ("grader_failed", "needs_attention")
@@ -69,40 +70,40 @@ class Grades:
 
 
 def counted_lessons(course: Course, index: Index) -> dict[str, float]:
-    graded = (sheet for stem, sheet in course.sheets.items() if stem in index.lessons)
-    points = {sheet.stem: course.policy.total(sheet, "", {}).max_score for sheet in graded}
+    graded = (master for stem, master in course.masters.items() if stem in index.lessons)
+    points = {master.stem: course.policy.total(master, "", {}).max_score for master in graded}
     return {stem: worth for stem, worth in points.items() if worth}
 
 
 def _submitted(
-    record: Record, manual: Mapping[str, Manual], sheet: Sheet, policy: Policy
+    record: Record, manual: Mapping[str, Manual], master: Master, policy: Policy
 ) -> LessonGrade:
-    marks, statuses = record.marks(sheet), {}
-    for item in sheet.points:
+    marks, statuses = record.marks(master), {}
+    for item in master.points:
         entered = manual.get(item, Manual())
         marks[item] = entered.applied_to(marks[item])
         if entered.score is not None:
             statuses[item] = "marked"
         elif marks[item] is None:
-            statuses[item] = "pending" if item in sheet.questions else "grader_failed"
+            statuses[item] = "pending" if item in master.questions else "grader_failed"
         else:
             result = record.result(item)
             statuses[item] = result.status if result else "not_started"
-    total = policy.total(sheet, record.learner.id, marks, record.submitted_at)
+    total = policy.total(master, record.learner.id, marks, record.submitted_at)
     that_count = {status for item, status in statuses.items() if total.points[item]}
     status = next((each for each in ("grader_failed", "pending") if each in that_count), "complete")
-    return LessonGrade(sheet.stem, record.learner, status, total, statuses, dict(manual), record)
+    return LessonGrade(master.stem, record.learner, status, total, statuses, dict(manual), record)
 
 
-def _absent(learner: Learner, sheet: Sheet, policy: Policy, held: bool) -> LessonGrade:
+def _absent(learner: Learner, master: Master, policy: Policy, held: bool) -> LessonGrade:
     status = "needs_attention" if held else "not_submitted"
-    total = policy.total(sheet, learner.id, dict.fromkeys(sheet.points, None if held else 0.0))
-    return LessonGrade(sheet.stem, learner, status, total, dict.fromkeys(sheet.points, status))
+    total = policy.total(master, learner.id, dict.fromkeys(master.points, None if held else 0.0))
+    return LessonGrade(master.stem, learner, status, total, dict.fromkeys(master.points, status))
 
 
 def each_learner(out: Path, course: Course, index: Index) -> Iterator[LearnerGrades]:
     """One learner at a time, so that memory does not grow with the class."""
-    sheets = [sheet for stem, sheet in course.sheets.items() if stem in index.lessons]
+    masters = [master for stem, master in course.masters.items() if stem in index.lessons]
     # A file that could not be graded may be the missing lesson, so that lesson is not a zero.
     held = {
         (notice.student, lesson)
@@ -114,19 +115,19 @@ def each_learner(out: Path, course: Course, index: Index) -> Iterator[LearnerGra
     with open_gradebook(course.folder) if course.folder else nullcontext() as gradebook:
         for student, learner in index.learners.items():
             lessons = {}
-            for sheet in sheets:
-                if record := read_record(out, student, sheet.stem):
-                    manual = gradebook.manual(student, sheet) if gradebook else {}
-                    grade = _submitted(record, manual, sheet, course.policy)
+            for master in masters:
+                if record := read_record(out, student, master.stem):
+                    manual = gradebook.manual(student, master) if gradebook else {}
+                    grade = _submitted(record, manual, master, course.policy)
                 else:
-                    grade = _absent(learner, sheet, course.policy, (student, sheet.stem) in held)
-                lessons[sheet.stem] = grade
+                    grade = _absent(learner, master, course.policy, (student, master.stem) in held)
+                lessons[master.stem] = grade
             yield LearnerGrades(learner, lessons)
 
 
 def _course_of(out: Path, index: Index, folder: Path | None) -> Course:
     if folder is None and not index.course:
-        return Course(None, "", Policy(), builtin_sheets())
+        return Course(None, "", Policy(), builtin_masters())
     known = (out / way for way in index.course)
     folder = folder or next((each for each in known if (each / SECRET_FILE).exists()), None)
     if folder is None:

@@ -11,13 +11,10 @@ from autograder.grading.course import Course
 from autograder.grading.records.grades import LearnerGrades
 from autograder.grading.records.summary import ClassSummary
 from autograder.grading.records.tables import number
-from autograder.grading.storage import replace_file
+from autograder.notebook import lesson_title
+from autograder.storage import replace_file
 
 REPORT_FILE = "report.html"
-
-
-def _lesson_title(stem: str) -> str:
-    return f"{stem[:2]} {stem[3:].replace('_', ' ').capitalize()}".strip()
 
 
 @cache
@@ -33,7 +30,7 @@ def _templates() -> Environment:
     environment.globals["colours"] = COLOURS
     environment.filters.update(
         number=lambda value: number(value, decimals=2),
-        lesson_title=_lesson_title,
+        lesson_title=lesson_title,
         # These two escape their own text.
         inline=lambda text: Markup(inline(text)),
         report=lambda result: Markup(as_html(result)),
@@ -46,8 +43,8 @@ def feedback_path(out: Path, student: str) -> Path:
 
 
 def write_feedback(out: Path, grades: LearnerGrades, course: Course) -> None:
-    # The page is given no sheet, since a sheet holds the model answers.
-    questions = {stem: set(course.sheets[stem].questions) for stem in grades.lessons}
+    # The page is given no master, since a master holds the model answers.
+    questions = {stem: set(course.masters[stem].questions) for stem in grades.lessons}
     page = _templates().get_template("feedback.html").render(grades=grades, questions=questions)
     replace_file(feedback_path(out, grades.learner.id), page)
 

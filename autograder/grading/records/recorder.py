@@ -16,7 +16,7 @@ from autograder.grading.records.gradebook import open_gradebook
 from autograder.grading.records.grades import counted_lessons, each_learner
 from autograder.grading.records.pages import feedback_path, write_feedback, write_report
 from autograder.grading.records.summary import ClassSummary
-from autograder.grading.storage import store
+from autograder.storage import store
 
 
 class Recorder:
@@ -37,8 +37,8 @@ class Recorder:
             )
         if course.folder:
             with open_gradebook(course.folder) as gradebook:
-                for sheet in course.sheets.values():
-                    gradebook.assignment(sheet)
+                for master in course.masters.values():
+                    gradebook.assignment(master)
 
     def add(self, graded: Graded) -> None:
         submission = graded.submission
@@ -69,16 +69,16 @@ class Recorder:
         archive.write_record(self._out, record)
         self._changed[student, lesson] = set()
         if folder := self._course.folder:
-            sheet = self._course.sheets[lesson]
+            master = self._course.masters[lesson]
             self._changed[student, lesson] = write_autograded(
-                folder, submission.path, graded.work, record, sheet, self._time(record)
+                folder, submission.path, graded.work, record, master, self._time(record)
             )
 
     def finish(self, learners: Iterable[Learner], notices: Iterable[Notice]) -> None:
         learners = ({each.id: each for each in learners} | self._learners).values()
         notices = [*notices, *self._notices]
         lessons = {lesson for _, lesson in self._changed} | {each.lesson for each in notices}
-        lessons &= set(self._course.sheets)
+        lessons &= set(self._course.masters)
         notices += self._withdraw(lessons)
         run = Run(self._source, tuple(sorted(lessons)), tuple(learners), tuple(notices))
         index = self._index.after(run, self._changed.keys())
@@ -119,9 +119,9 @@ class Recorder:
             gradebook.enrol(learners)
             for (student, lesson), changed in self._changed.items():
                 if record := archive.read_record(self._out, student, lesson):
-                    sheet = self._course.sheets[lesson]
-                    marks = record.marks(sheet)
-                    gradebook.enter(student, sheet, marks, self._time(record), changed)
+                    master = self._course.masters[lesson]
+                    marks = record.marks(master)
+                    gradebook.enter(student, master, marks, self._time(record), changed)
 
     def _write_class_files(self, index: Index) -> None:
         out = self._out

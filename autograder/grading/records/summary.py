@@ -62,7 +62,7 @@ class ClassSummary:
         self.pairs: list[Pair] = []
         self._exercises: dict[str, ExerciseSummary] = {}
         self._mistakes: dict[tuple[str, str], MistakeSummary] = {}
-        self._similarity = Similarity(course.sheets)
+        self._similarity = Similarity(course.masters)
 
     @property
     def hardest(self) -> list[ExerciseSummary]:

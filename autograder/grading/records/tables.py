@@ -7,7 +7,7 @@ from pathlib import Path
 
 from autograder.grading.policy import DECIMALS
 from autograder.grading.records.grades import LearnerGrades
-from autograder.grading.storage import replacing
+from autograder.storage import replacing
 
 Value = str | float | None
 SCORE_COLUMNS = ("student", "notebook", "exercise", "score", "max_score", "status")

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from autograder.grading.course import Cell, Sheet
-from autograder.grading.model import Work
 from autograder.grading.similarity import fingerprints
+from autograder.masters import Cell, Master
+from autograder.notebook import BEGIN_SOLUTION, END_SOLUTION, MARKING_GUIDE
+from autograder.work import Work
 
 REFERENCE = ""  # stands for the published answers, where a learner's id would be
 MAX_PAIRS = 50  # a lesson
@@ -18,8 +19,7 @@ _PARTNERS = 3  # so that one ring of copies does not fill the list
 _SMALL_GROUP = 4  # a fingerprint counts in full while no more learners than this have it
 _MIN_SHARE = 0.8  # of one answer's unusual fingerprints
 _MIN_EVIDENCE = 25.0  # fingerprints, over a lesson's matching answers
-_MARKER = re.compile(r"^.*(?:BEGIN|END) SOLUTION.*\n?", re.MULTILINE)
-_MARKING_GUIDE = re.compile(r"^.*BEGIN MARK SCHEME(?s:.*?)END MARK SCHEME.*$", re.MULTILINE)
+_MARKER = re.compile(rf"^.*(?:{BEGIN_SOLUTION}|{END_SOLUTION}).*\n?", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class _Answers:
 
     def __init__(self, cell: Cell, texts: list[str]) -> None:
         self.exercise = cell.grade_id
-        self.texts = [*texts, _MARKING_GUIDE.sub("", _MARKER.sub("", cell.source)).strip()]
+        self.texts = [*texts, _MARKER.sub("", cell.source).partition(MARKING_GUIDE)[0].strip()]
         is_code = cell.type == "code"
         take = fingerprints.of_code if is_code else fingerprints.of_prose
         given = fingerprints.of_stub(cell.source) if is_code else frozenset()
@@ -95,8 +95,8 @@ def _matches(names: list[str], answers: list[_Answers]) -> Iterator[tuple[float,
 class Similarity:
     """Add every submission's work, then ask for the pairs."""
 
-    def __init__(self, sheets: Mapping[str, Sheet]) -> None:
-        self._sheets = sheets
+    def __init__(self, masters: Mapping[str, Master]) -> None:
+        self._masters = masters
         self._texts: dict[str, dict[str, dict[str, str]]] = defaultdict(dict)
 
     def add(self, student: str, work: Work) -> None:
@@ -108,12 +108,12 @@ class Similarity:
         return [pair for _, pair in sorted(found, key=lambda each: -each[0])]
 
     def _pairs_in(self, lesson: str) -> Iterator[tuple[float, Pair]]:
-        sheet, texts = self._sheets[lesson], self._texts[lesson]
+        master, texts = self._masters[lesson], self._texts[lesson]
         names = sorted(texts)
         answers = [
             _Answers(cell, [texts[name].get(cell.grade_id, "") for name in names])
-            for cell in sheet.cells
-            if cell.grade_id in sheet.exercises | sheet.questions and not _is_paper(cell)
+            for cell in master.cells
+            if cell.grade_id in master.exercises | master.questions and not _is_paper(cell)
         ]
         matches = {(first, second): weight for weight, first, second in _matches(names, answers)}
         authors = [*names, REFERENCE]

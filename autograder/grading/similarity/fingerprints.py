@@ -10,10 +10,12 @@ from functools import cache
 from types import ModuleType
 from zlib import crc32
 
+from autograder.notebook import BEGIN_SOLUTION, END_SOLUTION
+
 _CODE_RUN, _PROSE_RUN = 8, 4  # how many tokens in a row make one fingerprint
 _WINDOW = 2
 _MAX_CHARACTERS = 20_000
-_SOLUTION = re.compile(r"^([ \t]*)#+ BEGIN SOLUTION.*?#+ END SOLUTION", re.MULTILINE | re.DOTALL)
+_SOLUTION = re.compile(rf"^([ \t]*){BEGIN_SOLUTION}.*?{END_SOLUTION}", re.MULTILINE | re.DOTALL)
 # Cheap to add or remove, so they say nothing about where code came from.
 _IGNORED = (ast.expr_context, ast.arguments, ast.Import, ast.ImportFrom, ast.Assert, ast.Pass)
 

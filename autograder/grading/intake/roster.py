@@ -1,0 +1,79 @@
+"""The list of who is enrolled."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from autograder.errors import UserError
+from autograder.grading.intake.table import Row, plain, read_table
+
+# In the order in which they are preferred as the learner's id.
+_ID_HEADINGS = (
+    *("id", "student id", "username", "login", "login id", "user id", "lms user id"),
+    *("SIS login id", "SIS user id", "id number", "student number", "org defined id", "net id"),
+    *("email", "email address", "identifier"),
+)
+_NAME_HEADINGS = ("name", "full name", "student name", "student", "learner")
+_FIRST_NAMES = ("first name", "given name", "forename", "first")
+_LAST_NAMES = ("last name", "surname", "family name", "last")
+_KNOWN = frozenset(map(plain, (*_ID_HEADINGS, *_NAME_HEADINGS, *_FIRST_NAMES, *_LAST_NAMES)))
+
+
+@dataclass(frozen=True)
+class Enrolled:
+    id: str
+    name: str
+    ids: frozenset[str]  # all that the row gives, in lower case
+    name_keys: frozenset[str]
+
+
+def name_key(name: str) -> str:
+    """A name as a download may spell it: with no accents, spaces or capitals."""
+    letters = unicodedata.normalize("NFKD", name)
+    return plain("".join(letter for letter in letters if not unicodedata.combining(letter)))
+
+
+def _name_keys(name: str) -> frozenset[str]:
+    """Systems differ in whether the family name comes first."""
+    words = re.split(r"[\s,]+", name)
+    turns = ("".join(words[start:] + words[:start]) for start in range(len(words)))
+    return frozenset(map(name_key, turns)) - {""}
+
+
+def _find_header(rows: Sequence[Row]) -> int | None:
+    known = [sum(plain(cell) in _KNOWN for cell in row.cells) for row in rows]
+    return known.index(max(known)) if any(known) else None
+
+
+def read_roster(path: Path) -> list[Enrolled]:
+    table = read_table(path, _find_header, "a column called id, username, email or name")
+    id_columns = [c for heading in _ID_HEADINGS if (c := table.column(heading)) is not None]
+    full, first, last = (
+        table.column(*each) for each in (_NAME_HEADINGS, _FIRST_NAMES, _LAST_NAMES)
+    )
+    student = table.column("student")
+    if student not in (None, full):  # beside a name, "student" is the id, as in scores.csv
+        id_columns.insert(0, student)
+    roster: dict[str, tuple[Enrolled, int]] = {}
+    for row in table.rows:
+        name = " ".join(f"{row[first]} {row[last]}".split() or row[full].split())
+        ids = [each for column in id_columns if (each := row.id_in(column))]
+        if row[0].startswith("#") and not any(row.cells[1:]) and " " in row[0]:
+            continue  # a comment
+        if not ids and plain(name) in ("", "pointspossible"):
+            continue
+        if id_columns and not ids:
+            raise UserError(f"{path}, line {row.line}: {name!r} has no id.")
+        ids = ids or [name]
+        enrolled = Enrolled(ids[0], name, frozenset(map(str.casefold, ids)), _name_keys(name))
+        earlier, line = roster.setdefault(enrolled.id.casefold(), (enrolled, row.line))
+        if line != row.line and (earlier != enrolled or not id_columns):
+            raise UserError(
+                f"{path}, lines {line} and {row.line}: both are {enrolled.id!r}. "
+                "Give each learner an id of their own, in a column called id."
+            )
+    if not roster:
+        raise UserError(f"{path} has a header and no learners.")
+    return [enrolled for enrolled, _ in roster.values()]

@@ -1,0 +1,50 @@
+"""What makes stock nbgrader agree with `grade`.
+
+Every course folder's nbgrader_config.py calls `configure`, so its place and arguments are fixed.
+"""
+
+from pathlib import Path
+
+from traitlets.config import Config
+
+from autograder.notebook import DEMO_TAG
+
+_PLUGINS = "autograder.integrations.nbgrader"
+
+
+def _stock(*names: str) -> list[str]:
+    return [f"nbgrader.preprocessors.{name}" for name in names]
+
+
+def _ours(name: str) -> str:
+    return f"{_PLUGINS}.preprocessors.{name}"
+
+
+def configure(c: Config, folder: Path) -> None:
+    """Set nbgrader up for the course in `folder`. Classes are named, to load only when used."""
+    c.CourseDirectory.root = str(folder.resolve())
+    c.GenerateAssignment.preprocessors = [
+        *_stock("IncludeHeaderFooter", "LockCells"),
+        f"{_PLUGINS}.release.ClearAnswers",
+        *_stock("ClearOutput", "CheckCellMetadata", "ComputeChecksums", "SaveCells"),
+        *_stock("ClearHiddenTests", "ClearMarkScheme", "ComputeChecksums", "CheckCellMetadata"),
+    ]
+    c.Autograde.sanitize_preprocessors = [
+        _ours("Repair"),
+        *_stock("ClearOutput", "DeduplicateIds", "OverwriteKernelspec", "OverwriteCells"),
+        *_stock("CheckCellMetadata"),
+    ]
+    c.Autograde.autograde_preprocessors = [
+        _ours("ExecuteWithSecret"),
+        _ours("FailClosed"),
+        *_stock("LimitOutput", "SaveAutoGrades", "AssignLatePenalties", "CheckCellMetadata"),
+    ]
+    c.Execute.skip_cells_with_tag = DEMO_TAG
+    c.GenerateFeedback.preprocessors = [
+        *_stock("GetGrades"),
+        _ours("ApplyPolicy"),
+        "nbconvert.preprocessors.CSSHTMLHeaderPreprocessor",
+    ]
+    # Otherwise a page that was made before the last mark was entered would be kept.
+    c.GenerateFeedback.force = True
+    c.ExportApp.plugin_class = f"{_PLUGINS}.export.PolicyExport"

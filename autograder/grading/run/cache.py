@@ -1,0 +1,48 @@
+"""Outcomes that need not be worked out again. One file a submission, whole or absent."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+
+from autograder.grading.run.jobs import Job, Outcome, course_fingerprint, library_versions
+from autograder.sandbox.messages import encode
+from autograder.sandbox.settings import SandboxSettings
+from autograder.storage import replace_file
+
+
+@dataclass(frozen=True)
+class _Entry:
+    key: str
+    outcome: Outcome
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()
+
+
+@dataclass(frozen=True)
+class Cache:
+    """A job holds the learner's code and seeds made from the secret, so its key covers both."""
+
+    folder: Path
+    settings: SandboxSettings
+
+    def _path(self, owner: str, job: Job) -> Path:
+        return self.folder / f"{_digest(owner, job.lesson)[:32]}.msgpack"
+
+    def _key(self, job: Job) -> str:
+        settings = self.settings.confinement, self.settings.limits
+        return _digest(job, settings, course_fingerprint(), library_versions())
+
+    def get(self, owner: str, job: Job) -> Outcome | None:
+        try:
+            entry = msgspec.msgpack.decode(self._path(owner, job).read_bytes(), type=_Entry)
+        except (FileNotFoundError, msgspec.DecodeError, UnicodeDecodeError):
+            return None
+        return entry.outcome if entry.key == self._key(job) else None
+
+    def put(self, owner: str, job: Job, outcome: Outcome) -> None:
+        if not outcome.failure:
+            replace_file(self._path(owner, job), encode(_Entry(self._key(job), outcome)))

@@ -1,0 +1,79 @@
+"""One submission as a runner sees it: no name, no path and no secret. Nothing here loads torch."""
+
+import ast
+import contextlib
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+
+from autograder.checking.result import Result
+from autograder.checking.seeds import hidden_seed
+from autograder.masters import Master
+from autograder.notebook import SETUP_TAG
+from autograder.sandbox.settings import Preload
+from autograder.spec.curriculum import curriculum
+from autograder.work import Snippet, Work
+
+
+@dataclass(frozen=True)
+class Job:
+    lesson: str
+    exercises: tuple[str, ...]
+    program: tuple[Snippet, ...]
+    syntax_errors: tuple[tuple[str, str], ...] = ()  # exercise id and message
+    hidden_seeds: tuple[int, ...] = ()  # one an exercise, or none for the visible inputs only
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """With a `failure`, which is a fault of the grader, there are no results."""
+
+    results: tuple[Result, ...] = ()
+    notes: tuple[str, ...] = ()  # for the instructor
+    needs_attention: bool = False
+    failure: str = ""
+
+
+def make_job(work: Work, master: Master, secret: str | None) -> Job:
+    exercises = tuple(master.exercises)
+    seeds = () if secret is None else tuple(hidden_seed(secret, each) for each in exercises)
+    return Job(work.lesson, exercises, work.program, tuple(work.syntax_errors.items()), seeds)
+
+
+def preload_for(masters: Iterable[Master]) -> Preload:
+    """The fork server's share of these lessons. It comes from the course, never a submission."""
+    lessons, imports = set(), set()
+    for master in masters:
+        lessons.add(master.stem)
+        for cell in master.cells:
+            if SETUP_TAG in cell.tags:
+                with contextlib.suppress(SyntaxError):  # an instructor may have added a magic
+                    imports |= {
+                        ast.unparse(statement)
+                        for statement in ast.parse(cell.source).body
+                        if isinstance(statement, ast.Import | ast.ImportFrom)
+                    }
+    return Preload(frozenset(lessons), frozenset(imports), curriculum().package)
+
+
+def course_fingerprint() -> str:
+    """Changes with any code of the engine, the exercises or the references."""
+    return _fingerprint(curriculum().code_folders)
+
+
+@cache
+def _fingerprint(folders: tuple[Path, ...]) -> str:
+    digest = hashlib.sha256()
+    for folder in folders:
+        for path in sorted(folder.rglob("*.py")):
+            digest.update(path.relative_to(folder.parent).as_posix().encode() + b"\0")
+            digest.update(path.read_bytes().replace(b"\r\n", b"\n"))
+    return digest.hexdigest()
+
+
+@cache
+def library_versions() -> tuple[str, ...]:
+    return version("torch"), version("numpy")

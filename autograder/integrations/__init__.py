@@ -1,0 +1,1 @@
+"""Other people's systems: nbgrader, Canvas, Moodle, Gradescope and Dask."""

@@ -1,0 +1,1 @@
+"""All the code that knows nbgrader's classes, folders and gradebook."""

@@ -1,1 +1,0 @@
-"""Learning management systems: downloads in, gradebooks out."""

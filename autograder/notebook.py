@@ -1,0 +1,77 @@
+"""How lessons and their cells are named and marked. No other module spells these."""
+
+import re
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from autograder.errors import UserError
+
+# Cell tags. Grading runs the set-up cells and skips the demonstrations.
+SETUP_TAG = "setup"
+DEMO_TAG = "demo"
+# The key of our own notebook metadata (`lesson`, `edition`) and cell metadata (`blank`).
+METADATA_KEY = "transformer_course"
+
+# How a cell's id begins. An answer cell has its exercise's id, with no prefix.
+CHECK_PREFIX = "check-"
+QUESTION_PREFIX = "why-"
+SETUP_PREFIX = "setup-"
+TEXT_PREFIX = "text-"
+DEMO_PREFIX = "demo-"
+
+BEGIN_SOLUTION, END_SOLUTION = "### BEGIN SOLUTION", "### END SOLUTION"
+MODEL_ANSWER, MARKING_GUIDE = "**Model answer.**", "**Marking guide.**"
+# What nbgrader leaves in place of an answer.
+CODE_STUB, WRITTEN_STUB = "# YOUR CODE HERE", "YOUR ANSWER HERE"
+
+
+def check_id(exercise_id: str) -> str:
+    """The `grade_id` of the cell that scores an exercise."""
+    return CHECK_PREFIX + exercise_id
+
+
+def checked_exercise(cell_id: str) -> str | None:
+    """The exercise that a cell scores, if it is a check cell."""
+    return cell_id.removeprefix(CHECK_PREFIX) if cell_id.startswith(CHECK_PREFIX) else None
+
+
+def lookup(value: object, *keys: str) -> Any:
+    """`value[key][key]...`, or None where the path breaks off."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, Mapping) else None
+    return value
+
+
+def grade_id(cell: object) -> str:
+    """The id under which nbgrader knows a cell of a notebook's JSON, or "" if it has none."""
+    found = lookup(cell, "metadata", "nbgrader", "grade_id")
+    return found if isinstance(found, str) else ""
+
+
+def lesson_number(stem: str) -> str:
+    """The digits that a lesson's name starts with, leading zeros included; or "" if it has none."""
+    number = stem.partition("_")[0]
+    return number if number.isascii() and number.isdigit() else ""
+
+
+def lesson_title(stem: str) -> str:
+    """A lesson's name as a heading: `07 Some topic` for `07_some_topic`."""
+    number = lesson_number(stem)
+    words = stem.removeprefix(number).replace("_", " ").strip()
+    return f"{number} {words.capitalize()}".strip()
+
+
+def match_lesson(typed: str, stems: Collection[str]) -> str | None:
+    """The stem that `1`, `01`, the stem itself or the notebook's file name stands for, if any."""
+    name = typed.strip().casefold().removesuffix(".ipynb")
+    if not re.fullmatch("[0-9]{1,9}", name):
+        return next((stem for stem in stems if stem.casefold() == name), None)
+    numbered = (stem for stem in stems if lesson_number(stem))
+    return next((stem for stem in numbered if int(lesson_number(stem)) == int(name)), None)
+
+
+def find_lesson(typed: str, stems: Collection[str]) -> str:
+    """`match_lesson`, with an error that lists the lessons if there is no match."""
+    if stem := match_lesson(typed, stems):
+        return stem
+    raise UserError(f"There is no lesson {typed!r}. The lessons are: {', '.join(stems)}.")

@@ -1,0 +1,155 @@
+"""From a notebook in any state to the work in it."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+
+from autograder.masters import Master
+from autograder.notebook import SETUP_TAG, check_id
+from autograder.repair.answers import Answer, choose_answer
+from autograder.repair.code import Code, Placed, code_of
+from autograder.repair.dependencies import Dependencies
+from autograder.repair.outline import outline_of, recognise, squash
+from autograder.repair.saved_notebook import (
+    Notebook,
+    TypedCell,
+    UnreadableNotebook,
+    load_notebook,
+    typed_cells,
+)
+from autograder.repair.written import written_answers
+from autograder.work import Snippet, Work
+
+SETUP_LABEL = "the set-up"
+
+
+@dataclass(frozen=True)
+class Found:
+    """An answer, the statements to run for it, and the other answers that it uses."""
+
+    answer: Answer
+    statements: list[Placed]
+    uses: set[str]
+
+    @property
+    def is_started(self) -> bool:
+        definition = self.answer.definition
+        return not definition.statement.is_stub or any(
+            each.statement.names.changes & definition.statement.names.binds
+            for each in self.statements
+        )
+
+
+def _has_labels(cells: Sequence[TypedCell], master: Master) -> bool:
+    return any(cell.grade_id or cell.id in master.exercises for cell in cells)
+
+
+def find_answers(cells: Sequence[TypedCell], code: Code, master: Master) -> dict[str, Found]:
+    labelled = _has_labels(cells, master)
+    answers = {
+        exercise: answer
+        for exercise in master.exercises
+        if (answer := choose_answer(exercise, code, labelled))
+    }
+    provided = frozenset(name for each in outline_of(master).setup for name in each.names.binds)
+    found = {}
+    for exercise, answer in answers.items():
+        needs = Dependencies(exercise, code, answers, provided)
+        statements = [] if answer.definition.statement.error else needs.in_order()
+        found[exercise] = Found(answer, statements, needs.other_answers)
+    return found
+
+
+def _with_later_answers(exercise: str, found: Mapping[str, Found], done: set[str]) -> list[Placed]:
+    """An answer may be built on one that the lesson asks for afterwards."""
+    later = sorted((found[exercise].uses & found.keys()) - done)
+    done = done | {exercise, *later}
+    first = [each for other in later for each in _with_later_answers(other, found, done)]
+    return first + found[exercise].statements
+
+
+def _program(master: Master, found: Mapping[str, Found]) -> Iterator[Snippet]:
+    yield from (
+        Snippet(cell.source, SETUP_LABEL) for cell in master.cells if SETUP_TAG in cell.tags
+    )
+    done: set[str] = set()
+    for exercise in found:
+        done.add(exercise)
+        for placed in _with_later_answers(exercise, found, done):
+            source = "\n" * (placed.statement.line - 1) + placed.statement.text + "\n"
+            yield Snippet(source, placed.cell.label, exercise)
+
+
+def as_code(statements: Sequence[Placed]) -> str:
+    """Statements as one would lay them out in a cell."""
+    runs = groupby(statements, key=lambda each: each if each.statement.is_definition else each.cell)
+    return "\n\n\n".join("\n".join(each.statement.text for each in run) for _, run in runs)
+
+
+def _cell_repairs(cells: Sequence[TypedCell], master: Master) -> Iterator[str]:
+    if not _has_labels(cells, master):
+        yield "The cells have no nbgrader metadata, so the answers were found by their content."
+    counts = Counter(cell.grade_id for cell in cells if cell.grade_id)
+    if repeated := [grade_id for grade_id, count in counts.items() if count > 1]:
+        yield f"More than one cell has the id {', '.join(repeated[:10])}."
+    present = {squash(cell.source) for cell in cells if cell.type == "code"}
+    absent = [cell for cell in master.cells if squash(cell.source) not in present]
+    if any(SETUP_TAG in cell.tags for cell in absent):
+        yield "A set-up cell was changed or missing; the lesson's own was used."
+    absent_ids = {cell.grade_id for cell in absent}
+    if edited := [exercise for exercise in master.exercises if check_id(exercise) in absent_ids]:
+        yield f"The test of {', '.join(edited)} was changed or missing; the lesson's own was used."
+
+
+def _answer_repairs(master: Master, found: Mapping[str, Found], code: Code) -> Iterator[str]:
+    for exercise in master.exercises:
+        if exercise not in found:
+            yield f"{exercise}: nothing in the notebook defines it."
+            continue
+        answer, statements = found[exercise].answer, found[exercise].statements
+        yield from answer.repairs
+        for placed in statements:
+            if placed.cell.type != "code" and placed.cell is not answer.definition.cell:
+                yield f"{exercise}: it needs code from the text in {placed.cell.label}."
+            for name in sorted(placed.statement.reads_when_called - master.exercises.keys()):
+                bindings = code.bindings.get(name, [])
+                if bindings and all(each.statement.error for each in bindings):
+                    label, error = bindings[-1].cell.label, bindings[-1].statement.error
+                    yield f"{exercise}: it needs `{name}`, and {label} has a {error}."
+
+
+def read_work(
+    source: Path | Notebook, masters: Mapping[str, Master], lesson: str | None = None
+) -> Work:
+    """The work in a notebook. Without `lesson`, the notebook's content says which it is."""
+    notebook = load_notebook(source)
+    lesson = lesson or recognise(notebook, masters, source.name if isinstance(source, Path) else "")
+    if not lesson:
+        raise UnreadableNotebook("it has none of the exercises or text of a lesson being graded")
+    master, cells = masters[lesson], typed_cells(notebook)
+    code = code_of(cells, master)
+    found = find_answers(cells, code, master)
+    definitions = {exercise: each.answer.definition for exercise, each in found.items()}
+    written, written_repairs = written_answers(cells, master)
+    repairs = [
+        *_cell_repairs(cells, master),
+        *_answer_repairs(master, found, code),
+        *written_repairs,
+    ]
+    return Work(
+        lesson=lesson,
+        program=tuple(_program(master, found)),
+        answers={
+            key: as_code(each.statements or [definitions[key]]) for key, each in found.items()
+        },
+        written=written,
+        syntax_errors={
+            exercise: f"{placed.statement.error} in {placed.cell.label}"
+            for exercise, placed in definitions.items()
+            if placed.statement.error
+        },
+        repairs=tuple(dict.fromkeys(repairs)),
+        started=tuple(exercise for exercise, each in found.items() if each.is_started),
+    )

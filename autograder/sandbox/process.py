@@ -1,0 +1,141 @@
+"""The grader's side of one learner's process. Nothing that the process sends is trusted."""
+
+import contextlib
+import signal
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import NoReturn
+
+import msgspec
+
+from autograder.sandbox import server
+from autograder.sandbox.messages import (
+    OUT_OF_MEMORY,
+    Loaded,
+    Message,
+    Position,
+    Probed,
+    Ready,
+    decode,
+)
+from autograder.sandbox.program import Program
+from autograder.sandbox.settings import MB, GraderFault, SandboxSettings
+from autograder.sandbox.watchdog import Watchdog, kill, too_much_memory
+from autograder.spec.evidence import Evidence
+
+_START_SECONDS = 600
+_GARBLED = "interfered with the grader's channel"
+# Confined code cannot send a signal, so these come from an administrator or the kernel.
+_OUTSIDE_SIGNALS = ("SIGKILL", "SIGTERM", "SIGINT", "SIGHUP", "SIGQUIT")
+
+
+class Stopped(Exception):
+    """The learner's code ended its process, or broke a limit. The message ends a sentence."""
+
+
+class LearnerProcess:
+    """One try at running a program. After `Stopped` it is of no more use, but to be closed."""
+
+    def __init__(self, program: Program, settings: SandboxSettings) -> None:
+        self.position: Position | None = None  # the statement that began last
+        self.probes_answered = 0
+        self._program, self._settings = program, settings
+        self._scratch = tempfile.TemporaryDirectory(prefix="grading-", ignore_cleanup_errors=True)
+        scratch = Path(self._scratch.name)
+        self._started = server.start(settings, scratch, program)
+        assert self._started.process.pid is not None
+        self._pid, self._channel = self._started.process.pid, self._started.channel
+        self.watchdog = Watchdog(self._pid, scratch, settings.limits)
+        try:
+            self._await_confinement()
+        except BaseException:
+            self.close()
+            raise
+        self.watchdog.start()
+
+    def _await_confinement(self) -> None:
+        try:
+            ready = self._channel.poll(_START_SECONDS) and decode(self._channel.recv_bytes())
+        except (EOFError, OSError):
+            ready = False
+        if not isinstance(ready, Ready):
+            raise GraderFault("the process for this submission did not start")
+        if ready.problem:
+            raise GraderFault(f"the process could not be confined ({ready.problem})")
+
+    def load(self, seconds: float) -> list[str]:
+        """Wait while the program runs. Returns the errors that its statements raised."""
+        while True:
+            self.watchdog.expect(seconds)
+            message = self._receive()
+            if isinstance(message, Loaded):
+                self.watchdog.loading = False
+                return message.errors
+            if not isinstance(message, Position) or not self._may_follow(message):
+                raise Stopped(_GARBLED)
+            self.position = message
+
+    def _may_follow(self, position: Position) -> bool:
+        known = 0 <= position.snippet < len(self._program.snippets)
+        return known and (self.position is None or position > self.position)
+
+    def probe(
+        self, exercise_id: str, seed: int, substitute: tuple[str, ...], seconds: float
+    ) -> Evidence:
+        self.watchdog.expect(seconds)
+        try:
+            self._channel.send((exercise_id, seed, substitute))
+        except OSError:
+            self._explain_end()
+        message = self._receive()
+        if not isinstance(message, Probed):
+            raise Stopped(_GARBLED)
+        self.probes_answered += 1
+        return message.evidence
+
+    def _receive(self) -> Message:
+        limit = self._settings.limits.reply
+        try:
+            data = self._channel.recv_bytes(limit)
+        except (EOFError, OSError) as error:
+            if str(error) == "bad message length":
+                raise Stopped(f"returned more than {limit // MB} MB") from None
+            self._explain_end()
+        self.watchdog.rest(replied=len(data))
+        try:
+            return decode(data)
+        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+            raise Stopped(_GARBLED) from None
+
+    def _explain_end(self) -> NoReturn:
+        status = self._started.wait()  # if it has only closed the channel, the watchdog ends it
+        if self.watchdog.fault:
+            raise GraderFault(self.watchdog.fault)
+        if self.watchdog.verdict:
+            raise Stopped(self.watchdog.verdict)
+        if server.running_pid() != self._started.server_pid:
+            raise GraderFault("the fork server ended")
+        if status == OUT_OF_MEMORY:
+            raise Stopped(too_much_memory(self._settings.limits))
+        outside = [-getattr(signal, name, 0) for name in _OUTSIDE_SIGNALS]
+        if status and status in outside and self._settings.confinement != "none":
+            raise GraderFault(
+                f"the process was ended from outside by {signal.Signals(-status).name}; "
+                "the machine may be short of memory"
+            )
+        raise Stopped("crashed Python" if status < 0 else "ended Python")
+
+    def close(self) -> None:
+        self.watchdog.finished.set()
+        kill(self._pid)
+        self._channel.close()
+        with contextlib.suppress(OSError):
+            self._started.process.kill()
+        self._started.wait()
+        try:
+            self._scratch.cleanup()
+        except RecursionError:  # folders within folders, deeper than shutil goes
+            if sys.platform != "win32":
+                subprocess.run(["rm", "-rf", "--", self._scratch.name], check=False)

@@ -1,0 +1,1 @@
+"""The vocabulary in which a curriculum describes its lessons and exercises."""

@@ -1,0 +1,97 @@
+"""The content that the engine is handed. Nothing here loads torch until a lesson is asked for."""
+
+from __future__ import annotations
+
+import os
+import pkgutil
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache, cached_property
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from autograder.notebook import find_lesson
+
+if TYPE_CHECKING:
+    from autograder.spec.lesson import Exercise, Lesson
+
+# The import path of a package that exports CURRICULUM. Kernels inherit it from their parent.
+CURRICULUM_VARIABLE = "TRANSFORMER_COURSE_CURRICULUM"
+_BUILT_IN = "autograder.exercises"
+
+
+@dataclass(frozen=True, eq=False)
+class Curriculum:
+    """A package with a subpackage for each lesson, named `l` and the lesson's stem."""
+
+    name: str  # of the distribution that installs it
+    package: str
+    reference_packages: tuple[str, ...]  # where the model answers are written
+    root: Path  # holds notebooks/ and solutions/
+
+    @property
+    def notebooks(self) -> Path:
+        return self.root / "notebooks"
+
+    @property
+    def solutions(self) -> Path:
+        return self.root / "solutions"
+
+    @cached_property
+    def stems(self) -> list[str]:
+        """The lessons' names, in order."""
+        modules = pkgutil.iter_modules(import_module(self.package).__path__)
+        return sorted(each.name[1:] for each in modules if re.match(r"l\d\d_", each.name))
+
+    @cached_property
+    def code_folders(self) -> tuple[Path, ...]:
+        """The engine's, the exercises' and the references': all that decides a result."""
+        names = {name.partition(".")[0] for name in (__name__, self.package)}
+        specs = map(find_spec, sorted(names | set(self.reference_packages)))
+        return tuple(Path(spec.origin).parent for spec in specs if spec and spec.origin)
+
+    def lesson(self, name: str) -> Lesson:
+        """The lesson with this stem or number. Its package loads when it is first needed."""
+        found: Lesson = import_module(f"{self.package}.l{find_lesson(name, self.stems)}").LESSON
+        return found
+
+    def lessons(self) -> Iterator[Lesson]:
+        return map(self.lesson, self.stems)
+
+    def exercises(self) -> Iterator[Exercise]:
+        return (exercise for each in self.lessons() for exercise in each.exercises)
+
+    def find(self, exercise_id: object) -> Exercise | None:
+        return next((each for each in self.exercises() if each.id == exercise_id), None)
+
+    def lesson_of(self, exercise: Exercise) -> Lesson:
+        return next(each for each in self.lessons() if exercise in each.exercises)
+
+    def earlier_references(self, exercise: Exercise) -> dict[str, object]:
+        """The building blocks that come before an exercise, in the course's order."""
+        return _earlier_references(self, exercise)
+
+
+@cache
+def _earlier_references(curriculum: Curriculum, exercise: Exercise) -> dict[str, object]:
+    references = {}
+    for earlier in curriculum.exercises():
+        if earlier is exercise:
+            break
+        if hasattr(earlier, "reference"):
+            references[earlier.id] = earlier.reference
+    return references
+
+
+def use_curriculum(package: str) -> None:
+    """Hand a curriculum to this process, and to the kernels that it starts."""
+    os.environ[CURRICULUM_VARIABLE] = package
+
+
+def curriculum() -> Curriculum:
+    """The curriculum that this process was handed, or else the built-in one."""
+    found: Curriculum = import_module(os.environ.get(CURRICULUM_VARIABLE) or _BUILT_IN).CURRICULUM
+    return found

@@ -1,0 +1,96 @@
+"""The vocabulary for problems that are worked on paper, a line a step."""
+
+import random
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from autograder.spec.exercise import Task
+
+# The lines written so far, by name: NumPy arrays, or strings for choices.
+Lines = Mapping[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Slip:
+    """A known wrong way to get one line from the lines above it."""
+
+    id: str
+    headline: str
+    nudge: str
+    work: Callable[[Lines], Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """One line. Integers and words must be exact; other numbers may be rounded."""
+
+    name: str
+    prompt: str
+    work: Callable[[Lines], Any]
+    slips: tuple[Slip, ...] = ()
+    points: float = 0.5
+    choices: tuple[str, ...] = ()  # for a line that is a word
+    tolerance: float = 0.011  # enough for two decimals, rounded or cut off
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """The givens, in Markdown, and the lines to work out."""
+
+    statement: str
+    steps: tuple[Step, ...]
+
+    def solve(self) -> dict[str, Any]:
+        """Every line, unrounded."""
+        lines: dict[str, Any] = {}
+        for step in self.steps:
+            line = step.work(lines)
+            lines[step.name] = line if step.choices else np.asarray(line)
+        return lines
+
+
+def written(line: Any) -> str:
+    """A line as one would type it, to three decimals."""
+    if isinstance(line, str):
+        return f'"{line}"'
+    numbers = np.asarray(line)
+    if numbers.dtype.kind == "f":
+        numbers = numbers.round(3) + 0.0  # adding zero turns -0.0 into 0.0
+    return str(numbers.tolist()).replace("inf", "math.inf")
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class PaperExercise(Task):
+    """A fixed problem, answered with a dictionary of lines named `id`."""
+
+    id: str
+    problem: Problem
+
+    @property
+    def points(self) -> float:
+        return float(sum(step.points for step in self.problem.steps))
+
+    @property
+    def source(self) -> str:
+        """The model answer."""
+        return self.filled({name: written(line) for name, line in self.problem.solve().items()})
+
+    def filled(self, lines: Mapping[str, str]) -> str:
+        """The answer cell with these lines typed in, and `...` for the others."""
+        rows = [
+            f'    "{step.name}": {lines.get(step.name, "...")},  # {step.prompt}'
+            for step in self.problem.steps
+        ]
+        return "\n".join([f"{self.id} = {{", *rows, "}"])
+
+
+@dataclass(frozen=True, eq=False)
+class Drill:
+    """An endless supply of fresh problems of one kind."""
+
+    id: str
+    title: str
+    make: Callable[[random.Random], Problem]
