@@ -4,7 +4,7 @@ import ast
 import contextlib
 import hashlib
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -35,6 +35,8 @@ class Outcome:
     notes: tuple[str, ...] = ()  # for the instructor
     needs_attention: bool = False
     failure: str = ""
+    # Exercises that get no score until a person has looked: id -> the cause and the remedy.
+    held: dict[str, str] = field(default_factory=dict)
 
 
 def make_job(work: Work, master: Master, secret: str | None) -> Job:
