@@ -1,6 +1,10 @@
+import os
 import shutil
+from contextlib import contextmanager
 
 import pytest
+
+from autograder.spec.curriculum import CURRICULUM_VARIABLE, curriculum
 
 # Without these Chromium tries to reach its maker's servers at every start.
 OFFLINE_FLAGS = [
@@ -11,6 +15,28 @@ OFFLINE_FLAGS = [
     "--disable-component-update",
     "--disable-sync",
 ]
+
+
+@contextmanager
+def _toy_course():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv(CURRICULUM_VARIABLE, "toy_exercises")
+        patch.setenv("PYTHONPATH", str(curriculum().root), prepend=os.pathsep)
+        yield curriculum()
+
+
+@pytest.fixture
+def toy():
+    """The toy curriculum, handed to the engine and to any process that the test starts."""
+    with _toy_course() as handed:
+        yield handed
+
+
+@pytest.fixture(scope="module")
+def toy_module():
+    """`toy`, for a whole file whose fixtures need it too."""
+    with _toy_course() as handed:
+        yield handed
 
 
 @pytest.fixture(scope="session")

@@ -4,6 +4,7 @@ import re
 import tomllib
 
 from autograder.errors import UserError
+from autograder.notebook import lookup
 from autograder.spec.curriculum import curriculum
 
 _INSTALL = """\
@@ -33,8 +34,9 @@ _ASK_FOR_WHEEL = """\
 
 def repository() -> str:
     """Where the course is published, or "" while it is not."""
-    settings = tomllib.loads((curriculum().root / "pyproject.toml").read_text(encoding="utf-8"))
-    url = str(settings["tool"]["transformer-course"]["repository"])
+    project = curriculum().root / "pyproject.toml"
+    settings = tomllib.loads(project.read_text(encoding="utf-8")) if project.exists() else {}
+    url = str(lookup(settings, "tool", curriculum().name, "repository") or "")
     if url and not re.fullmatch(r"(https|file)://[^\s\"\\]+", url):
         raise UserError(f"`repository` in pyproject.toml should be a git URL, not {url!r}")
     return url

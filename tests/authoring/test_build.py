@@ -4,26 +4,25 @@ import re
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
 import nbformat
 import pytest
 
 from autograder.authoring import build, colab
 from autograder.authoring.compose import compose
+from autograder.authoring.leaks import leaks
 from autograder.exercises import CURRICULUM
+from autograder.integrations.nbgrader.release import release
 
-STEM = "01_attention_by_hand"
+STEM = "01_averages"
 
 
 @pytest.fixture
-def copies(tmp_path, monkeypatch):
-    for name, folder in {
-        "CURRICULUM.solutions": CURRICULUM.solutions,
-        "CURRICULUM.notebooks": CURRICULUM.notebooks,
-    }.items():
-        (tmp_path / folder.name).mkdir()
-        shutil.copy(folder / f"{STEM}.ipynb", tmp_path / folder.name)
-        monkeypatch.setattr(build, name, tmp_path / folder.name)
+def copies(toy, tmp_path, monkeypatch):
+    for folder in (toy.solutions, toy.notebooks):
+        shutil.copytree(folder, tmp_path / folder.name)
+    monkeypatch.setattr("toy_exercises.CURRICULUM", replace(toy, root=tmp_path))
     return tmp_path
 
 
@@ -35,17 +34,24 @@ def edit(path, cell_id, source):
 
 def test_a_stale_solution_is_noticed(copies):
     assert list(build.problems(STEM)) == []
-    edit(copies / "solutions" / f"{STEM}.ipynb", "why-scaling", "Another answer.")
+    edit(copies / "solutions" / f"{STEM}.ipynb", "why-twice", "Another answer.")
     assert list(build.problems(STEM)) == [f"solutions/{STEM}.ipynb is stale"]
     assert build.build(STEM) is False  # no code changed, so nothing runs
     assert list(build.problems(STEM)) == []
 
 
-@pytest.mark.parametrize("cell_id", ["softmax", "attention_by_hand", "why-scaling"])
+@pytest.mark.parametrize("cell_id", ["row_mean", "why-twice"])
 def test_a_leak_is_noticed(copies, cell_id):
     answer = next(cell.source for cell in compose(STEM, "").cells if cell.id == cell_id)
     edit(copies / "notebooks" / f"{STEM}.ipynb", "setup-1-1", answer)
     assert any(f"shows part of the answer to {cell_id}" in line for line in build.problems(STEM))
+
+
+def test_a_leaked_line_of_a_paper_answer_is_noticed():
+    solution = compose("01_attention_by_hand", "")
+    released = release(solution)
+    released.cells[0].source = CURRICULUM.find("attention_by_hand").source
+    assert any("answer to attention_by_hand" in leak for leak in leaks(solution, released))
 
 
 @pytest.mark.parametrize("stem", CURRICULUM.stems)
@@ -64,11 +70,11 @@ def test_every_lesson_has_its_parts(stem):
 
 
 def test_one_setting_gives_the_install_source_and_the_links():
-    url = "https://github.com/OWNER/PROJECT.git"
-    opening, install = compose(STEM, url).cells[:2]
-    assert f"/github/OWNER/PROJECT/blob/main/notebooks/{STEM}.ipynb" in opening.source
+    url, stem = "https://github.com/OWNER/PROJECT.git", CURRICULUM.stems[1]
+    opening, install = compose(stem, url).cells[:2]
+    assert f"/github/OWNER/PROJECT/blob/main/notebooks/{stem}.ipynb" in opening.source
     assert f'"git+{url}"' in install.source
-    assert "https://" not in "".join(cell.source for cell in compose(STEM, "").cells[:2])
+    assert "https://" not in "".join(cell.source for cell in compose(stem, "").cells[:2])
     readme = (CURRICULUM.root / "README.md").read_text(encoding="utf-8")
     linked = colab.with_links(readme, url)
     assert linked.count("[Open in Colab]") == len(CURRICULUM.stems)
@@ -90,7 +96,7 @@ def test_the_colab_cell_does_nothing_elsewhere(monkeypatch, capsys):
         ("from autograder import check, drill, hint", "autograder.grading nbgrader matplotlib"),
     ],
 )
-def test_imports_run_one_way(code, absent):
+def test_heavy_libraries_load_only_where_they_are_needed(code, absent):
     command = [sys.executable, "-c", f"{code}; import sys; print(*sys.modules)"]
     loaded = subprocess.check_output(command, text=True).split()
     assert not set(absent.split()) & set(loaded)

@@ -121,14 +121,14 @@ def test_solutions_that_are_installed_among_the_packages_are_withheld(tmp_path):
     (tmp_path / "package" / "solutions" / "lesson").touch()
     (tmp_path / "package" / "module").touch()
     code = f"""
-import pathlib, pytest
+import pathlib, pytest, types
 from autograder.sandbox import confinement
 root, usual = pathlib.Path({str(tmp_path)!r}), confinement.readable_paths()
 confinement.readable_paths = lambda: (*usual, root)
-confinement.SOLUTIONS = root / "package" / "solutions"
+confinement.curriculum = lambda: types.SimpleNamespace(solutions=root / "package" / "solutions")
 confinement._restrict_files(pathlib.Path({str(tmp_path / "scratch")!r}))
 (root / "package" / "module").read_bytes()
-pytest.raises(PermissionError, (confinement.SOLUTIONS / "lesson").read_bytes)
+pytest.raises(PermissionError, (root / "package" / "solutions" / "lesson").read_bytes)
 """
     (tmp_path / "scratch").mkdir()
     subprocess.run([sys.executable, "-c", code], check=True)
