@@ -9,8 +9,10 @@ from pathlib import PurePosixPath
 
 from dateutil import parser as dates
 
-from autograder.grading.intake.downloads import Origin, read_names
 from autograder.grading.intake.files import READ_ERRORS, Entry
+from autograder.grading.intake.names import Origin, read_names
+from autograder.grading.intake.roster import Enrolled
+from autograder.grading.intake.senders import Sender
 from autograder.grading.intake.table import plain
 from autograder.grading.model import Notice
 
@@ -46,20 +48,26 @@ def _is_inside(entry: Entry, depth: int) -> bool:
 
 
 def _downloaded(
-    entries: Sequence[Entry], depth: int, lessons: Collection[str], alone: bool = True
+    entries: Sequence[Entry],
+    depth: int,
+    lessons: Collection[str],
+    roster: Sequence[Enrolled],
+    alone: bool = True,
 ) -> Iterator[tuple[Entry, Origin]]:
     """The files of bulk downloads, however they are wrapped, and of several side by side."""
     children = _children(entries, depth)
     names = {name: _is_inside(group[0], depth) for name, group in children.items()}
-    origins = read_names(names, lambda name: _start_of(children[name][0]), lessons)
+    origins = read_names(names, lambda name: _start_of(children[name][0]), lessons, roster)
     # One such name inside one of many folders is just what a learner called their file.
-    if alone or len({origin.system_id for origin in origins.values()}) > 1:
+    if alone or len({origin.sender for origin in origins.values()}) > 1:
         yield from ((entry, origin) for name, origin in origins.items() for entry in children[name])
     else:
         origins = {}
     folders = [name for name, is_folder in names.items() if is_folder and name not in origins]
     for name in folders if depth < 3 and not origins else ():
-        yield from _downloaded(children[name], depth + 1, lessons, alone and len(folders) == 1)
+        yield from _downloaded(
+            children[name], depth + 1, lessons, roster, alone and len(folders) == 1
+        )
 
 
 def _is_named_as_a_lesson(name: str, lessons: Collection[str]) -> bool:
@@ -96,7 +104,8 @@ def _stamped(origin: Origin, stamp: Entry | None) -> Origin:
         with warnings.catch_warnings(action="error"):  # an unknown zone is only a warning
             time = dates.parse(text)
     except (ValueError, OverflowError, Warning):
-        return replace(origin, problem=f"its {_TIMESTAMP}, {text[:40]!r}, cannot be read as a time")
+        cause = f"its {_TIMESTAMP}, {text[:40]!r}, cannot be read as a time"
+        return replace(origin, problem=f"has no submission time: {cause}")
     return replace(origin, submitted_at=time if time.tzinfo else time.replace(tzinfo=UTC))
 
 
@@ -104,7 +113,9 @@ def _in_folders(entries: Sequence[Entry], depth: int) -> Iterator[tuple[Entry, O
     stamps = {entry.parts[:-1]: entry for entry in entries if entry.parts[-1] == _TIMESTAMP}
     for entry in entries:
         if _is_inside(entry, depth):
-            origin = Origin("", entry.parts[depth], is_receipt=entry.parts[-1] == _TIMESTAMP)
+            origin = Origin(
+                Sender("", entry.parts[depth]), is_receipt=entry.parts[-1] == _TIMESTAMP
+            )
             folders = (entry.parts[:end] for end in range(len(entry.parts) - 1, depth, -1))
             stamp = next((stamps[folder] for folder in folders if folder in stamps), None)
             yield entry, origin if origin.is_receipt else _stamped(origin, stamp)
@@ -118,16 +129,22 @@ def _loose(
     # `01_some_lesson (1)` beside `01_attention_by_hand` may be anybody's.
     is_one_learner = all(stem in lessons for stem in stems.values())
     for entry, stem in stems.items():
-        yield entry, Origin("", folder if is_one_learner else stem)
+        yield entry, Origin(Sender("", folder if is_one_learner else stem))
 
 
-def read_layout(entries: list[Entry], name: str, lessons: Collection[str], zipped: bool) -> Layout:
+def read_layout(
+    entries: list[Entry],
+    name: str,
+    lessons: Collection[str],
+    roster: Sequence[Enrolled],
+    zipped: bool,
+) -> Layout:
     """`name` is that of the folder or zip that the entries came from."""
     notices = []
-    owned = list(_downloaded(entries, 0, lessons))
+    owned = list(_downloaded(entries, 0, lessons, roster))
     work = sum(entry.may_hold_work for entry in entries)
     if owned and 2 * sum(entry.may_hold_work for entry, _ in owned) >= work:
-        cause = f"its name does not follow {owned[0][1].system.title()}'s pattern"
+        cause = f"its name does not follow {owned[0][1].sender.system.title()}'s pattern"
         entries = [entry for entry in entries if entry.parts[-1] != _DOWNLOAD_INDEX]
     else:
         cause, depth, inside = "it is not in a learner's folder", 0, entries

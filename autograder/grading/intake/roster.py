@@ -11,13 +11,16 @@ from autograder.grading.intake.table import Row, plain, read_table
 
 # In the order in which they are preferred as the learner's id.
 _ID_HEADINGS = (
-    *("id", "student id", "username", "login", "login id", "user id", "lms user id"),
+    *("id", "canvas user id", "student id", "username", "login", "login id", "user id"),
+    "lms user id",
     *("SIS login id", "SIS user id", "id number", "student number", "org defined id", "net id"),
     *("email", "email address", "identifier"),
 )
 _NAME_HEADINGS = ("name", "full name", "student name", "student", "learner")
 _FIRST_NAMES = ("first name", "given name", "forename", "first")
 _LAST_NAMES = ("last name", "surname", "family name", "last")
+_GROUP_HEADINGS = ("group", "group name", "team", "team name", "groups")
+_PARTICIPANT = re.compile(r"[^\d@]+(\d+)")
 _KNOWN = frozenset(map(plain, (*_ID_HEADINGS, *_NAME_HEADINGS, *_FIRST_NAMES, *_LAST_NAMES)))
 
 
@@ -27,6 +30,8 @@ class Enrolled:
     name: str
     ids: frozenset[str]  # all that the row gives, in lower case
     name_keys: frozenset[str]
+    group: str = ""
+    participant: str = ""  # Moodle's number for them in one assignment, from its worksheet
 
 
 def name_key(name: str) -> str:
@@ -53,6 +58,7 @@ def read_roster(path: Path) -> list[Enrolled]:
     full, first, last = (
         table.column(*each) for each in (_NAME_HEADINGS, _FIRST_NAMES, _LAST_NAMES)
     )
+    group, identifier = table.column(*_GROUP_HEADINGS), table.column("identifier")
     student = table.column("student")
     if student not in (None, full):  # beside a name, "student" is the id, as in scores.csv
         id_columns.insert(0, student)
@@ -67,7 +73,10 @@ def read_roster(path: Path) -> list[Enrolled]:
         if id_columns and not ids:
             raise UserError(f"{path}, line {row.line}: {name!r} has no id.")
         ids = ids or [name]
-        enrolled = Enrolled(ids[0], name, frozenset(map(str.casefold, ids)), _name_keys(name))
+        number = _PARTICIPANT.fullmatch(row[identifier])
+        keys = frozenset(map(str.casefold, ids))
+        participant = number[1] if number else ""
+        enrolled = Enrolled(ids[0], name, keys, _name_keys(name), row[group], participant)
         earlier, line = roster.setdefault(enrolled.id.casefold(), (enrolled, row.line))
         if line != row.line and (earlier != enrolled or not id_columns):
             raise UserError(
