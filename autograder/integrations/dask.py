@@ -2,7 +2,6 @@
 
 import contextlib
 import logging
-import multiprocessing
 import tempfile
 from concurrent.futures import Future
 from dataclasses import replace
@@ -40,8 +39,6 @@ def _run_on_worker(
 ) -> Outcome:
     if objection := _objection(settings, preload, fingerprint):  # it may have joined late
         return Outcome(failure=f"a worker could not grade: {objection}")
-    # Dask's workers are daemons, which may not have children. Ours end with their worker.
-    multiprocessing.current_process().daemon = False
     return run_here(job, settings, preload)
 
 

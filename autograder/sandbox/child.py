@@ -3,18 +3,20 @@
 import builtins
 import io
 import os
+import pickle
 import signal
 import sys
 import tempfile
 import warnings
-from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import NoReturn
 
 import torch
 
 from autograder.checking.probe import probe
+from autograder.checking.seeds import VISIBLE_SEED
 from autograder.sandbox import confinement
+from autograder.sandbox.channel import Channel
 from autograder.sandbox.messages import (
     OUT_OF_MEMORY,
     Loaded,
@@ -23,10 +25,10 @@ from autograder.sandbox.messages import (
     Ready,
     encode,
 )
-from autograder.sandbox.program import Notebook, Program, describe
-from autograder.sandbox.settings import PRELOAD_VARIABLE, GraderFault, SandboxSettings
+from autograder.sandbox.program import Notebook, describe
 from autograder.spec.curriculum import curriculum
 from autograder.spec.evidence import Evidence, Fault
+from autograder.spec.exercise import CodeExercise
 
 
 class _Discard(io.TextIOBase):
@@ -40,19 +42,16 @@ def _no_input(prompt: object = "") -> NoReturn:
     raise EOFError("nobody is there to answer input() while a notebook is graded")
 
 
-def _detach(channel: Connection, scratch: Path) -> None:
+def _detach(channel: Channel, scratch: Path) -> None:
     """Keep nothing of the grader's but the channel."""
-    if PRELOAD_VARIABLE not in os.environ:
-        raise GraderFault("the fork server was started with the grader's own environment")
     with Path(os.devnull).open("r+b") as nowhere:
         for standard in range(3):
             os.dup2(nowhere.fileno(), standard)
-    if sys.platform != "win32":
-        os.setsid()  # the terminal's signals must not look like the learner's crash
     if sys.platform == "linux":
-        # These include pipes to the fork server and to multiprocessing's resource tracker.
+        if os.getsid(0) != os.getpid():
+            os.setsid()  # so that one signal ends it and any children
         for descriptor in map(int, os.listdir("/proc/self/fd")):  # noqa: PTH208
-            if descriptor > 2 and descriptor != channel.fileno():
+            if descriptor > 2 and descriptor not in channel.descriptors:
                 os.closerange(descriptor, descriptor + 1)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.chdir(scratch)
@@ -80,31 +79,39 @@ def _evidence(notebook: Notebook, exercise_id: str, seed: int, names: tuple[str,
         return Evidence(fault=Fault("error", f"Checking this answer raised {describe(error)}"))
 
 
-def serve(
-    channel: Connection, settings: SandboxSettings, scratch: Path, program: Program
-) -> NoReturn:
+def rehearse(stem: str) -> None:
+    """Try a lesson's model answers, since torch loads much of itself on first use."""
+    for exercise in curriculum().lesson(stem).exercises:
+        curriculum().earlier_references(exercise)
+        if isinstance(exercise, CodeExercise):
+            probe(exercise, exercise.define(exercise.source), VISIBLE_SEED)
+
+
+def serve(channel: Channel) -> NoReturn:
+    """The grader is trusted, so what it sends may be a pickle."""
     leave = os._exit
 
     def say(message: Message) -> None:
-        channel.send_bytes(encode(message))
+        channel.send(encode(message))
 
     def check_memory() -> None:
         if sys.platform == "linux" and confinement.memory_is_spent(settings.limits):
             leave(OUT_OF_MEMORY)
 
     try:
+        settings, scratch, program = pickle.loads(channel.receive())
         try:
             _detach(channel, scratch)
             confinement.confine(settings, scratch)
         except Exception as error:
-            say(Ready(describe(error)))
+            say(Ready(os.getpid(), describe(error)))
             raise
-        say(Ready())
+        say(Ready(os.getpid()))
         notebook = Notebook(program)
         notebook.run(say, check_memory)
         say(Loaded(notebook.errors[:100]))
         while True:
-            evidence = _evidence(notebook, *channel.recv())
+            evidence = _evidence(notebook, *pickle.loads(channel.receive()))
             check_memory()
             say(Probed(evidence))
     except MemoryError:

@@ -133,6 +133,15 @@ def memory_is_spent(limits: Limits) -> bool:
     return False
 
 
+def prepare() -> None:
+    """Work out, before forking, what is the same for every process."""
+    readable_files()
+    if not unavailable("landlock"):
+        from autograder.sandbox import syscalls
+
+        syscalls.build()
+
+
 def confine(settings: SandboxSettings, scratch: Path) -> None:
     """Restrict the calling process. It raises rather than do less than it was asked."""
     if sys.platform == "linux":

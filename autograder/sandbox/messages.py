@@ -13,6 +13,7 @@ OUT_OF_MEMORY = 77
 class Ready(msgspec.Struct, tag=True):
     """Sent before any submitted code has run, so it is the one message to be believed."""
 
+    pid: int  # on Windows, the process that the grader started may only be a wrapper
     problem: str = ""
 
 

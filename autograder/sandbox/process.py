@@ -1,16 +1,19 @@
 """The grader's side of one learner's process. Nothing that the process sends is trusted."""
 
-import contextlib
+import pickle
 import signal
 import subprocess
 import sys
 import tempfile
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import NoReturn
 
 import msgspec
 
-from autograder.sandbox import server
+from autograder.sandbox import launcher
+from autograder.sandbox.channel import TooLong
 from autograder.sandbox.messages import (
     OUT_OF_MEMORY,
     Loaded,
@@ -22,10 +25,9 @@ from autograder.sandbox.messages import (
 )
 from autograder.sandbox.program import Program
 from autograder.sandbox.settings import MB, GraderFault, SandboxSettings
-from autograder.sandbox.watchdog import Watchdog, kill, too_much_memory
+from autograder.sandbox.watchdog import Watchdog, await_end, kill, too_much_memory
 from autograder.spec.evidence import Evidence
 
-_START_SECONDS = 600
 _GARBLED = "interfered with the grader's channel"
 # Confined code cannot send a signal, so these come from an administrator or the kernel.
 _OUTSIDE_SIGNALS = ("SIGKILL", "SIGTERM", "SIGINT", "SIGHUP", "SIGQUIT")
@@ -42,28 +44,30 @@ class LearnerProcess:
         self.position: Position | None = None  # the statement that began last
         self.probes_answered = 0
         self._program, self._settings = program, settings
+        launched = launcher.launch()
+        self._pid, self._channel, self._reap = launched.pid, launched.channel, launched.reap
+        self._ended = False
         self._scratch = tempfile.TemporaryDirectory(prefix="grading-", ignore_cleanup_errors=True)
-        scratch = Path(self._scratch.name)
-        self._started = server.start(settings, scratch, program)
-        assert self._started.process.pid is not None
-        self._pid, self._channel = self._started.process.pid, self._started.channel
-        self.watchdog = Watchdog(self._pid, scratch, settings.limits)
+        self.watchdog = Watchdog(Path(self._scratch.name), settings.limits)
         try:
-            self._await_confinement()
+            self._pid = self._await_confinement()
         except BaseException:
             self.close()
             raise
-        self.watchdog.start()
+        self.watchdog.watch(self._pid)
 
-    def _await_confinement(self) -> None:
-        try:
-            ready = self._channel.poll(_START_SECONDS) and decode(self._channel.recv_bytes())
-        except (EOFError, OSError):
-            ready = False
+    def _await_confinement(self) -> int:
+        """Hand the program over. Returns the id that the process gives as its own."""
+        ready = None
+        orders = pickle.dumps((self._settings, Path(self._scratch.name), self._program))
+        with launcher.deadline(partial(kill, self._pid)), suppress(EOFError, OSError):
+            self._channel.send(orders)
+            ready = decode(self._channel.receive())
         if not isinstance(ready, Ready):
             raise GraderFault("the process for this submission did not start")
         if ready.problem:
             raise GraderFault(f"the process could not be confined ({ready.problem})")
+        return ready.pid
 
     def load(self, seconds: float) -> list[str]:
         """Wait while the program runs. Returns the errors that its statements raised."""
@@ -86,7 +90,7 @@ class LearnerProcess:
     ) -> Evidence:
         self.watchdog.expect(seconds)
         try:
-            self._channel.send((exercise_id, seed, substitute))
+            self._channel.send(pickle.dumps((exercise_id, seed, substitute)))
         except OSError:
             self._explain_end()
         message = self._receive()
@@ -98,10 +102,10 @@ class LearnerProcess:
     def _receive(self) -> Message:
         limit = self._settings.limits.reply
         try:
-            data = self._channel.recv_bytes(limit)
-        except (EOFError, OSError) as error:
-            if str(error) == "bad message length":
-                raise Stopped(f"returned more than {limit // MB} MB") from None
+            data = self._channel.receive(limit)
+        except TooLong:
+            raise Stopped(f"returned more than {limit // MB} MB") from None
+        except (EOFError, OSError):
             self._explain_end()
         self.watchdog.rest(replied=len(data))
         try:
@@ -110,12 +114,13 @@ class LearnerProcess:
             raise Stopped(_GARBLED) from None
 
     def _explain_end(self) -> NoReturn:
-        status = self._started.wait()  # if it has only closed the channel, the watchdog ends it
+        await_end(self._pid)  # if it has only closed the channel, the watchdog ends it
+        status = self._end()
         if self.watchdog.fault:
             raise GraderFault(self.watchdog.fault)
         if self.watchdog.verdict:
             raise Stopped(self.watchdog.verdict)
-        if server.running_pid() != self._started.server_pid:
+        if status is None:
             raise GraderFault("the fork server ended")
         if status == OUT_OF_MEMORY:
             raise Stopped(too_much_memory(self._settings.limits))
@@ -127,13 +132,17 @@ class LearnerProcess:
             )
         raise Stopped("crashed Python" if status < 0 else "ended Python")
 
-    def close(self) -> None:
+    def _end(self) -> int | None:
+        """Kill the process if need be, and give its exit status."""
+        self._ended = True
         self.watchdog.finished.set()
         kill(self._pid)
         self._channel.close()
-        with contextlib.suppress(OSError):
-            self._started.process.kill()
-        self._started.wait()
+        return self._reap()
+
+    def close(self) -> None:
+        if not self._ended:
+            self._end()
         try:
             self._scratch.cleanup()
         except RecursionError:  # folders within folders, deeper than shutil goes

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+import msgspec
+
 MB = 1 << 20
-PRELOAD_VARIABLE = "TRANSFORMER_COURSE_PRELOAD"
 
 # "account" is for a container that grades one submission, as root, without Landlock.
 Confinement = Literal["landlock", "account", "none"]
@@ -23,6 +24,7 @@ class Limits:
     memory: int = 1024 * MB  # beyond what the loaded libraries take
     disk: int = 64 * MB
     files: int = 1000
+    threads: int = 64
     reply: int = 16 * MB
 
     @property
@@ -38,8 +40,7 @@ class SandboxSettings:
     private: tuple[Path, ...] = ()  # what submitted code must not be able to read
 
 
-@dataclass(frozen=True)
-class Preload:
+class Preload(msgspec.Struct, tag=True, frozen=True):
     """What the fork server gets ready, so that no submission pays for it."""
 
     lessons: frozenset[str] = frozenset()
@@ -50,3 +51,16 @@ class Preload:
         if other.curriculum != self.curriculum:
             return other
         return Preload(self.lessons | other.lessons, self.imports | other.imports, self.curriculum)
+
+
+class Fork(msgspec.Struct, tag=True):
+    """Asks for a learner's process. Its channel's descriptor follows, and its id comes back."""
+
+
+class Reap(msgspec.Struct, tag=True):
+    """Asks for the exit status of a process that has ended, or has been killed."""
+
+    pid: int
+
+
+ServerRequest = Preload | Fork | Reap

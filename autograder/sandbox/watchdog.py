@@ -26,13 +26,28 @@ def kill(pid: int) -> None:
         if sys.platform == "win32":
             psutil.Process(pid).kill()
         else:
+            os.kill(pid, signal.SIGKILL)  # it may not have a group of its own yet
             os.killpg(pid, signal.SIGKILL)  # unconfined code can have children
+
+
+def _has_ended(process: psutil.Process) -> bool:
+    """Linux calls a process a zombie when its first thread ends, though others may run on."""
+    is_zombie = process.status() == psutil.STATUS_ZOMBIE
+    return is_zombie and (sys.platform != "linux" or process.num_threads() <= 1)
+
+
+def await_end(pid: int) -> None:
+    """Wait for a process to end, without reaping it."""
+    with contextlib.suppress(psutil.NoSuchProcess):
+        process = psutil.Process(pid)
+        while not _has_ended(process):
+            time.sleep(0.005)
 
 
 class Watchdog(threading.Thread):
     """Looks ten times a second. The grader may block on the channel, since a kill closes it."""
 
-    def __init__(self, pid: int, scratch: Path, limits: Limits) -> None:
+    def __init__(self, scratch: Path, limits: Limits) -> None:
         super().__init__(daemon=True)
         self.verdict = ""  # the limit that the process broke, as the end of a sentence
         self.fault = ""  # or what went wrong that was not its doing
@@ -40,9 +55,13 @@ class Watchdog(threading.Thread):
         self.timed_out = False
         self.slow_to_load = False
         self.finished = threading.Event()
-        self._pid, self._scratch, self._limits = pid, scratch, limits
+        self._scratch, self._limits = scratch, limits
         self._task: tuple[object, float] | None = None
         self._replied = 0
+
+    def watch(self, pid: int) -> None:
+        self._pid = pid
+        self.start()
 
     def expect(self, seconds: float) -> None:
         """Start the clock afresh."""
@@ -59,7 +78,7 @@ class Watchdog(threading.Thread):
             return
         except Exception as error:
             self.fault = f"the limits could not be watched ({error!r})"
-        if self.verdict or self.fault:
+        if (self.verdict or self.fault) and not self.finished.is_set():
             kill(self._pid)
 
     def _watch(self) -> None:
@@ -68,7 +87,7 @@ class Watchdog(threading.Thread):
         seen, asleep, began, began_by_clock = None, 0.0, 0.0, 0.0
         while not self.verdict and not self.finished.wait(_INTERVAL):
             task = self._task
-            if process.status() == psutil.STATUS_ZOMBIE:
+            if _has_ended(process):
                 kill(self._pid)
                 return
             if task and self._is_asleep(process):

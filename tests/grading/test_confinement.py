@@ -15,7 +15,7 @@ import psutil
 import pytest
 
 from autograder.checking.seeds import SECRET_VARIABLE
-from autograder.sandbox import confinement, server
+from autograder.sandbox import confinement, launcher
 from autograder.sandbox.process import LearnerProcess, Stopped
 from autograder.sandbox.program import Program
 from autograder.sandbox.settings import MB, GraderFault, Limits, SandboxSettings
@@ -149,7 +149,6 @@ def test_a_private_folder_inside_a_readable_one_is_noticed(tmp_path):
 
 
 def test_scratch_is_usable_and_nothing_of_it_is_left(tmp_path, monkeypatch):
-    errors_of("")  # multiprocessing makes its own folder at the first start
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     code = (
         "import tempfile, torch\nassert os.listdir() == []\nos.mkdir('figures')\n"
@@ -235,7 +234,7 @@ def test_nothing_can_be_started_or_left_behind(code):
 
 def test_the_process_holds_nothing_of_the_graders(private, monkeypatch):
     monkeypatch.setenv(SECRET_VARIABLE, "a-placeholder-secret")
-    server.stop()
+    launcher.stop()
     with private.open() as held:
         os.set_inheritable(held.fileno(), True)
         with closing(LearnerProcess(Program(()), CONFINED)) as process:
@@ -275,17 +274,18 @@ def test_limits_stop_the_process(code, reason):
 
 CHANNEL = """
 import gc, pickle, struct
-from multiprocessing.connection import Connection
-channel = next(each for each in gc.get_objects() if isinstance(each, Connection))
+from autograder.sandbox.channel import Channel
+channel = next(each for each in gc.get_objects() if isinstance(each, Channel))
+(descriptor,) = channel.descriptors
 """
 
 
 @pytest.mark.parametrize(
     ("code", "reason"),
     [
-        ("os.write(channel.fileno(), struct.pack('!i', 1 << 30))", "returned more than 16 MB"),
-        ("if os.write(channel.fileno(), struct.pack('!i', 99)):\n while True: pass", "finish"),
-        ("channel.send_bytes(b'\\x91' * 100_000)", "interfered"),
+        ("os.write(descriptor, struct.pack('!i', 1 << 30))", "returned more than 16 MB"),
+        ("if os.write(descriptor, struct.pack('!i', 99)):\n while True: pass", "finish"),
+        ("channel.send(b'\\x91' * 100_000)", "interfered"),
     ],
 )
 def test_a_garbled_channel_stops_only_that_process(code, reason):
@@ -297,7 +297,7 @@ def test_a_pickle_is_never_loaded(tmp_path):
     made = tmp_path / "made"
     code = f"class P:\n    def __reduce__(self): return os.mkdir, ({str(made)!r},)\n"
     with pytest.raises(Stopped, match="interfered"):
-        errors_of(CHANNEL + code + "channel.send_bytes(pickle.dumps(P()))")
+        errors_of(CHANNEL + code + "channel.send(pickle.dumps(P()))")
     assert not made.exists()
 
 

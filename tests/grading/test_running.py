@@ -14,7 +14,7 @@ from autograder.grading.run.jobs import Job, preload_for
 from autograder.grading.run.pool import run_here
 from autograder.masters import builtin_masters
 from autograder.notebook import SETUP_TAG
-from autograder.sandbox import confinement, server
+from autograder.sandbox import confinement, launcher
 from autograder.sandbox.settings import MB, Limits, SandboxSettings
 from autograder.work import Snippet
 
@@ -215,7 +215,7 @@ def test_a_judge_that_raises_gives_no_score(monkeypatch):
 @pytest.mark.parametrize("victim", ["process", "fork server"])
 def test_a_kill_from_outside_is_not_the_learners_doing(victim):
     run(job_with())
-    fork_server = psutil.Process(server.running_pid())
+    fork_server = psutil.Process(launcher.fork_server_pid())
 
     def kill():
         while not (children := fork_server.children()):
@@ -234,7 +234,7 @@ def test_a_kill_from_outside_is_not_the_learners_doing(victim):
 @needs_confinement
 def test_time_without_the_processor_is_not_charged():
     run(job_with())
-    fork_server = psutil.Process(server.running_pid())
+    fork_server = psutil.Process(launcher.fork_server_pid())
 
     def starve():
         while not (children := fork_server.children()):
@@ -260,6 +260,6 @@ def test_spawning_gives_the_same_results_as_forking(monkeypatch):
         replace(TERMS, confinement="none"),
     )
     forked = run(job, free)
-    monkeypatch.setattr(server, "START_METHOD", "spawn")
+    monkeypatch.setattr(launcher, "FORKS", False)
     assert run(job, replace(free, limits=Limits())) == forked
     assert failed(forked)["attention"].mistake == wrong.mistakes[0].id

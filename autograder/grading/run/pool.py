@@ -10,7 +10,7 @@ from typing import Generic, Protocol, TypeVar
 
 from autograder.grading.run.cache import Cache
 from autograder.grading.run.jobs import Job, Outcome
-from autograder.sandbox import server
+from autograder.sandbox import launcher
 from autograder.sandbox.settings import Preload, SandboxSettings
 
 T = TypeVar("T")
@@ -32,7 +32,7 @@ def usable_cores() -> int:
 
 def run_here(job: Job, settings: SandboxSettings, preload: Preload) -> Outcome:
     """Grade one job on this machine."""
-    server.prepare(preload)
+    launcher.prepare(preload)
     # Only now, so that torch loads here while it is loading in the fork server.
     from autograder.grading.run.scoring import run_job
 
@@ -54,7 +54,7 @@ class LocalRunner:
         self._started = False
 
     def _start(self) -> None:
-        server.prepare(self._preload)
+        launcher.prepare(self._preload)
         gc.disable()  # torch makes a million objects and no garbage
         try:
             import torch
@@ -77,7 +77,7 @@ class LocalRunner:
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
         if not all(future.done() for future in list(self._pending)):
-            with server.interrupted():
+            with launcher.interrupted():
                 self._threads.shutdown()
 
 
