@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 
 from course_lib.explorer.maps import AttentionMap, labelled
-from course_lib.plots.canvas import Picture, heatmap, panels
+from course_lib.picture import Picture, heatmap, panels
 
 MAX_WEIGHTS = 1_000_000
 
