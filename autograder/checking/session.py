@@ -1,7 +1,7 @@
 """`check`, and what the kernel remembers of it: `mine` and `progress`."""
 
 import os
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from difflib import get_close_matches
 from functools import partial
 from typing import Any
@@ -9,7 +9,9 @@ from typing import Any
 from autograder.checking import report
 from autograder.checking.assess import assess, confirm
 from autograder.checking.display import show
+from autograder.checking.portability import grading_warnings
 from autograder.checking.probe import probe
+from autograder.checking.recording import record_check
 from autograder.checking.result import Mark, Result, as_text, title
 from autograder.checking.seeds import SECRET_VARIABLE, VISIBLE_SEED, hidden_seed
 from autograder.spec.curriculum import curriculum
@@ -33,7 +35,7 @@ def check(exercise_id: str, answer: Any, *, seed: int = VISIBLE_SEED) -> Result:
 
     Another `seed` tries the same criteria on other sizes and values.
     """
-    exercise = curriculum().find(exercise_id)
+    exercise, record = curriculum().find(exercise_id), None
     if exercise is None:
         result = Result(str(exercise_id), (), True, "unknown_exercise", unknown(exercise_id))
     else:
@@ -41,8 +43,10 @@ def check(exercise_id: str, answer: Any, *, seed: int = VISIBLE_SEED) -> Result:
         result = assess(exercise, prober, seed)
         if secret := os.environ.get(SECRET_VARIABLE):
             result = confirm(exercise, result, prober, hidden_seed(secret, exercise.id))
+        elif result.started and (record := record_check(exercise, answer, result)):
+            result = replace(result, advice=(*result.advice, *grading_warnings(record)))
         _latest[exercise.id] = (answer, result)
-    show(as_text(result), report.as_html(result))
+    show(as_text(result), report.as_html(result), metadata=record.as_metadata() if record else None)
     if os.environ.get("NBGRADER_EXECUTION"):
         return _ScoreForNbgrader(*(getattr(result, field.name) for field in fields(result)))
     return result

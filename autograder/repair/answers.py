@@ -4,8 +4,8 @@ import ast
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from autograder.repair.code import Code, Placed
-from autograder.repair.parsing import parse_code
+from autograder.source.code import Code, Placed
+from autograder.source.parsing import parse_code
 
 
 @dataclass(frozen=True)

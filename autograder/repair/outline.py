@@ -9,9 +9,10 @@ from pathlib import PurePath
 
 from autograder.masters import Cell, Master
 from autograder.notebook import SETUP_TAG, check_id
-from autograder.repair.parsing import parse_code, parse_text
-from autograder.repair.saved_notebook import Notebook, TypedCell, stated_lesson, typed_cells
-from autograder.repair.statements import Statement
+from autograder.repair.saved_notebook import Notebook, stated_lesson, typed_cells
+from autograder.source.code import TypedCell
+from autograder.source.parsing import parse_code, parse_text
+from autograder.source.statements import Statement
 
 _OPENING = 60  # this many characters are enough to know a cell that was edited further down
 _MENTIONS = re.compile(

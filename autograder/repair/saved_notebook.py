@@ -2,13 +2,12 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from autograder.errors import UserError
-from autograder.masters import Cell
 from autograder.notebook import METADATA_KEY, grade_id, lookup
+from autograder.source.code import TypedCell
 
 MAX_CELLS = 5_000
 MAX_CODE_CHARACTERS = 1_000_000
@@ -19,18 +18,6 @@ Notebook = Mapping[str, Any]
 
 class UnreadableNotebook(UserError):
     """The message is the cause, worded to follow the file's name."""
-
-
-@dataclass(frozen=True)
-class TypedCell(Cell):
-    """A cell of a learner's notebook."""
-
-    number: int = 0  # counted from 1
-    run: int = 0  # its execution count, if it has one
-
-    @property
-    def label(self) -> str:
-        return f"cell {self.number}"
 
 
 def decode_notebook(content: bytes) -> Notebook:

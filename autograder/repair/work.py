@@ -9,17 +9,17 @@ from pathlib import Path
 from autograder.masters import Master
 from autograder.notebook import SETUP_TAG, check_id
 from autograder.repair.answers import Answer, choose_answer
-from autograder.repair.code import Code, Placed, code_of
-from autograder.repair.dependencies import Dependencies
+from autograder.repair.notebook_code import code_of
 from autograder.repair.outline import outline_of, recognise, squash
 from autograder.repair.saved_notebook import (
     Notebook,
-    TypedCell,
     UnreadableNotebook,
     load_notebook,
     typed_cells,
 )
 from autograder.repair.written import written_answers
+from autograder.source.code import Code, Placed, TypedCell
+from autograder.source.dependencies import Dependencies, TooManyStatements
 from autograder.work import Snippet, Work
 
 SETUP_LABEL = "the set-up"
@@ -56,8 +56,11 @@ def find_answers(cells: Sequence[TypedCell], code: Code, master: Master) -> dict
     provided = frozenset(name for each in outline_of(master).setup for name in each.names.binds)
     found = {}
     for exercise, answer in answers.items():
-        needs = Dependencies(exercise, code, answers, provided)
-        statements = [] if answer.definition.statement.error else needs.in_order()
+        needs = Dependencies(exercise, answer.definition, answer.checked_at, code, provided)
+        try:
+            statements = [] if answer.definition.statement.error else needs.in_order()
+        except TooManyStatements as error:
+            raise UnreadableNotebook(str(error)) from None
         found[exercise] = Found(answer, statements, needs.other_answers)
     return found
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from autograder.masters import Master
 from autograder.notebook import WRITTEN_STUB
 from autograder.repair.outline import outline_of, squash
-from autograder.repair.parsing import parse_code
-from autograder.repair.saved_notebook import TypedCell
+from autograder.source.code import TypedCell
+from autograder.source.parsing import parse_code
 
 _STUB = re.compile(rf"{WRITTEN_STUB}:?")
 

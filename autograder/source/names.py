@@ -65,6 +65,14 @@ def _changed_by(call: ast.Call) -> str:
     return ""
 
 
+def _extended_by(decorator: ast.expr) -> set[str]:
+    """`A`, given `add_to(A)` or `A.register`: such a decorator may put the function in `A`."""
+    if not isinstance(decorator, ast.Call):
+        return {root_name(decorator)} if isinstance(decorator, ast.Attribute) else set()
+    arguments = [*decorator.args, *(keyword.value for keyword in decorator.keywords)]
+    return {each.id for each in arguments if isinstance(each, ast.Name)}
+
+
 def _visit(node: ast.AST, names: Names) -> None:
     def read(name: str) -> None:
         if name not in names.binds:
@@ -91,6 +99,13 @@ def _visit(node: ast.AST, names: Names) -> None:
         case ast.Call():
             names.calls.append(node)
             names.changes.add(_changed_by(node))
+            if isinstance(node.func, ast.Call):  # a decorator, applied by hand
+                names.changes |= _extended_by(node.func)
+        case ast.FunctionDef(decorator_list=[_, *_]):
+            names.changes.update(*map(_extended_by, node.decorator_list))
+            for first in node.args.args[:1]:
+                if first.arg == "self" and first.annotation:  # `@patch def f(self: A)`
+                    names.changes.add(root_name(first.annotation))
     outer = set(names.binds) if isinstance(node, (ast.ClassDef, *_COMPREHENSIONS)) else None
     for child in _in_running_order(node):
         if child is not None:

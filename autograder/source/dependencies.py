@@ -1,20 +1,22 @@
 """Finding the statements that an answer needs, and putting them in an order that runs."""
 
 import builtins
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from math import inf
 
-from autograder.repair.answers import Answer
-from autograder.repair.code import Code, Placed
-from autograder.repair.names import STAR
-from autograder.repair.saved_notebook import UnreadableNotebook
+from autograder.source.code import Code, Placed
+from autograder.source.names import STAR
 
 MAX_STATEMENTS = 300  # for one answer
 
 
+class TooManyStatements(Exception):
+    """The message names the answer and the limit."""
+
+
 def _displaces_the_setup(binding: Placed, reader: Placed) -> bool:
-    """`F = 3` in some experiment does not take the set-up's `F` away from an answer."""
+    """Whether a statement replaces a name of the set-up's. A stray `F = 3` elsewhere does not."""
     is_meant = binding.statement.is_definition or binding.statement.is_import
     return not binding.given and (is_meant or binding.cell is reader.cell)
 
@@ -23,33 +25,49 @@ def _displaces_the_setup(binding: Placed, reader: Placed) -> bool:
 class Dependencies:
     """What one answer needs, besides the set-up and the other exercises' answers."""
 
-    exercise: str
+    name: str
+    definition: Placed
+    checked_at: int  # its functions see the global names as they are after this position
     code: Code
-    answers: Mapping[str, Answer]
-    provided: frozenset[str]  # the names that the lesson's set-up binds
+    provided: frozenset[str] = frozenset()  # the names that the lesson's set-up binds
     _first: dict[Placed, list[Placed]] = field(default_factory=dict)  # to run before it
     _later: dict[Placed, list[Placed]] = field(default_factory=dict)  # before it is called
     other_answers: set[str] = field(default_factory=set)
 
     def in_order(self) -> list[Placed]:
-        answer = self.answers[self.exercise]
-        end = answer.checked_at + 1
-        waiting = [answer.definition, *self._changes(self.exercise, answer.definition, end)]
+        """The definition and all that it needs, in an order in which they can run."""
+        end = self.checked_at + 1
+        waiting = [self.definition, *self._changes(self.name, self.definition, end)]
         while waiting:
             placed = waiting.pop()
             if placed in self._first:
                 continue
             if len(self._first) == MAX_STATEMENTS:
-                raise UnreadableNotebook(f"{self.exercise} needs over {MAX_STATEMENTS} statements")
+                raise TooManyStatements(f"{self.name} needs over {MAX_STATEMENTS} statements")
             statement = placed.statement
             reads = statement.names.reads | (
                 statement.names.binds if statement.is_conditional else set()
             )
-            called = statement.reads_when_called - statement.names.binds - {self.exercise}
+            called = statement.reads_when_called - statement.names.binds - {self.name}
             self._first[placed] = self._sources(reads, placed, placed.position)
+            if statement.may_call:
+                self._first[placed] += self._called_by(placed)
             self._later[placed] = self._sources(called, placed, end)
             waiting += self._first[placed] + self._later[placed]
         return self._ordered()
+
+    def _called_by(self, caller: Placed) -> list[Placed]:
+        """What the functions that a statement calls used then, though it was replaced later."""
+        found: dict[Placed, None] = {}
+        waiting = list(self._first[caller])
+        while waiting and len(found) <= MAX_STATEMENTS:
+            function = waiting.pop()
+            names = function.statement.reads_when_called - {self.name}
+            sources = self._sources(names, function, caller.position)
+            new = [e for e in sources if e.position < caller.position and e not in found]
+            found |= dict.fromkeys(new)
+            waiting += new
+        return list(found)
 
     def _sources(self, names: Iterable[str], reader: Placed, at: int) -> list[Placed]:
         found = {each for name in names for each in self._sources_of(name, reader, at)}
@@ -57,11 +75,11 @@ class Dependencies:
 
     def _sources_of(self, name: str, reader: Placed, at: int) -> Iterator[Placed]:
         """The statements that give a name the value that it has at a position."""
-        if name in self.code.exercises and name != self.exercise:
+        if name in self.code.exercises and name != self.name:
             self.other_answers.add(name)
             return
-        definition = self.answers[self.exercise].definition
-        if name == self.exercise and reader is not definition and at > definition.position:
+        definition = self.definition
+        if name == self.name and reader is not definition and at > definition.position:
             binding: Placed | None = definition
         else:
             binding = self._binding(name, reader, at)
@@ -94,7 +112,7 @@ class Dependencies:
         if binding.statement.is_import:
             return  # a seed or a setting is no part of an answer
         changes = self.code.changes.get(name, [])
-        if not binding.statement.is_definition:
+        if not binding.statement.is_function:
             changes = changes + self.code.altering_calls.get(name, [])
         below = (each for each in self.code.bindings.get(name, ()) if each.is_live)
         until = next((each.position for each in below if each.position > binding.position), inf)
@@ -122,9 +140,11 @@ class Dependencies:
             if placed not in started:
                 started.add(placed)
                 for source in self._first[placed]:
-                    place(source, called=True)
+                    place(source, placed.statement.may_call)
                 ordered.append(placed)
                 bound.update(placed.statement.names.binds)
+            for source in self._first[placed] if called else ():
+                place(source, called=True)  # as `f` is, through `g = f`
             for source in self._later[placed] if called else ():
                 if source in started or not source.statement.names.binds <= bound:
                     place(source, called=True)

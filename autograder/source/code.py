@@ -1,19 +1,25 @@
-"""All the code in a notebook, in order, with where each name is bound."""
+"""The statements of a notebook or a kernel, in order, with where each name is bound."""
 
-import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from autograder.masters import Master
-from autograder.repair.names import root_name
-from autograder.repair.outline import outline_of, squash
-from autograder.repair.parsing import parse_code, parse_text
-from autograder.repair.saved_notebook import TypedCell, share_of_limit
-from autograder.repair.statements import Statement
+from autograder.masters import Cell
+from autograder.source.names import root_name
+from autograder.source.statements import Statement
 
-_LOOKS_LIKE_CODE = re.compile(r"^[ \t]*(?:(?:def|class|import|from) \w|\w+ *=)", re.MULTILINE)
+
+@dataclass(frozen=True)
+class TypedCell(Cell):
+    """A cell of a learner's notebook."""
+
+    number: int = 0  # counted from 1
+    run: int = 0  # its execution count, if it has one
+
+    @property
+    def label(self) -> str:
+        return f"cell {self.number}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,9 +39,11 @@ class Placed:
 
 @dataclass(frozen=True)
 class Code:
+    """`bindings` lists, for each name, the statements that give it a value."""
+
     statements: list[Placed]
     bindings: dict[str, list[Placed]]
-    exercises: Collection[str]
+    exercises: Collection[str]  # names whose definitions are answers in their own right
 
     @cached_property
     def changes(self) -> dict[str, list[Placed]]:
@@ -67,28 +75,15 @@ def _by_name(
     return dict(index)
 
 
-def _typed(cells: Sequence[TypedCell], master: Master) -> Iterator[tuple[Statement, TypedCell]]:
-    lesson_text = outline_of(master).by_text
-    allowance = 1.0  # a text cell may be megabytes of pasted picture
-    for cell in cells:
-        if cell.type == "code":
-            yield from ((each, cell) for each in parse_code(cell.source))
-        elif (
-            share_of_limit(cell.source) <= allowance
-            and _LOOKS_LIKE_CODE.search(cell.source)
-            and squash(cell.source) not in lesson_text
-        ):
-            allowance -= share_of_limit(cell.source)
-            for each in parse_text(cell.source):
-                if not each.error or cell.grade_id in each.names.binds:  # the rest is prose
-                    yield each, cell
-
-
-def code_of(cells: Sequence[TypedCell], master: Master) -> Code:
-    given = outline_of(master).given
+def index_code(
+    typed: Iterable[tuple[Statement, TypedCell]],
+    exercises: Collection[str] = (),
+    given: Collection[str] = (),
+) -> Code:
+    """Statements in the order in which they come. `given` has the text of the lesson's own."""
     statements = [
         Placed(statement, cell, position, statement.text in given)
-        for position, (statement, cell) in enumerate(_typed(cells, master))
+        for position, (statement, cell) in enumerate(typed)
     ]
     bindings = _by_name(statements, lambda placed: placed.statement.names.binds)
-    return Code(statements, bindings, master.exercises)
+    return Code(statements, bindings, exercises)

@@ -10,8 +10,9 @@ import warnings
 from collections.abc import Iterator
 from functools import lru_cache
 
-from autograder.repair.names import Names, names_in
-from autograder.repair.statements import Statement, functions_of, is_placeholder
+from autograder.source.dialects import as_python
+from autograder.source.names import Names, names_in
+from autograder.source.statements import Statement, functions_of, is_placeholder
 
 # Each costs one more parse of the cell.
 _MAX_MAGICS = 40
@@ -21,13 +22,6 @@ _LONG_CELL = 20_000  # characters; such a cell is not parsed again and again
 
 _WRAPS_PYTHON = "time|timeit|capture|prun|debug"
 _CELL_MAGIC = re.compile(r"\A(?:[ \t]*(?:#.*)?\n)*+[ \t]*(%%(\w+).*)")
-_TIMED = re.compile(r"(\s*+)((?:[\w, ]+=\s*)?)%time\s+(\S.*)")
-_NOT_PYTHON = re.compile(
-    r"""(\s*+)(?: [!%?] | [\w, ]+=\s*[!%] | [\w.]+\?{1,2}\s*$
-    | (?:pip3?|conda|cd|ls|cat)\s+[-\w./~] )""",
-    re.VERBOSE,
-)
-_PRINT = re.compile(r"(\s*+)print\(.*\)\s*$")
 _BLOCK_START = re.compile(r"(?!(?:else|elif|except|finally)\b)[^\s#)\]}]")
 _BOUND = re.compile(r"^(?:(?:def|class)\s+(\w+)|(\w+)\s*(?::[^=\n]*)?=(?!=))", re.MULTILINE)
 _FENCED = re.compile(r"^[ \t]*(?:```|~~~).*\n((?s:.*?))(?:^[ \t]*(?:```|~~~).*$|\Z)", re.MULTILINE)
@@ -41,15 +35,6 @@ def _parse(lines: list[str], start: int = 0) -> list[ast.stmt]:
         raise SyntaxError(str(error) or "the code is nested too deeply") from None
 
 
-def _as_python(line: str, error: SyntaxError) -> str:
-    """What stands in for a line that only IPython, or a newer Python, can read."""
-    if timed := _TIMED.match(line):
-        return "".join(timed.groups())
-    # Colab's Python allows f"{row["scores"]}", which Python 3.11 does not.
-    dropped = _NOT_PYTHON.match(line) or ("f-string" in error.msg and _PRINT.match(line))
-    return f"{dropped[1]}pass" if dropped else line
-
-
 def _parse_past_magics(lines: list[str], start: int, stop: int) -> list[ast.stmt]:
     """Only a line that Python refuses is replaced: `% 2` or `!= 0` may continue an expression."""
     size = sum(map(len, lines[start:stop]))
@@ -58,7 +43,7 @@ def _parse_past_magics(lines: list[str], start: int, stop: int) -> list[ast.stmt
             return _parse(lines[start:stop], start)
         except SyntaxError as error:
             index = min(error.lineno or stop, stop) - 1
-            replacement = _as_python(lines[index], error)
+            replacement = as_python(lines[index], error)
             if replacement == lines[index]:
                 raise
             lines[index] = replacement
@@ -70,7 +55,7 @@ def _first_line(node: ast.stmt) -> int:
 
 
 def _skip_placeholders(node: ast.stmt, lines: list[str]) -> bool:
-    """Disarm a stub's `raise` that has the answer typed below it."""
+    """Turn a stub's `raise` that has an answer below it into `pass`. Returns whether it did."""
     found = False
     for function in functions_of(node):
         for index, line in enumerate(function.body[:-1]):

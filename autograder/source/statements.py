@@ -2,10 +2,11 @@
 
 import ast
 import warnings
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
-from autograder.repair.names import (
+from autograder.source.names import (
     DEFINITIONS,
     FUNCTIONS,
     Names,
@@ -47,7 +48,7 @@ def _is_unwritten(function: ast.FunctionDef | ast.AsyncFunctionDef) -> bool:
 
 @dataclass(frozen=True, eq=False)
 class Statement:
-    """With an `error` it could not be parsed, and `names.binds` is read off its first line."""
+    """A statement. One that could not be parsed has an `error`, no nodes and a guessed name."""
 
     text: str
     line: int  # where it starts in its cell
@@ -59,6 +60,16 @@ class Statement:
     @cached_property
     def is_definition(self) -> bool:
         return bool(self.nodes) and isinstance(self.nodes[0], DEFINITIONS)
+
+    @cached_property
+    def is_function(self) -> bool:
+        return bool(self.nodes) and isinstance(self.nodes[0], FUNCTIONS)
+
+    @cached_property
+    def may_call(self) -> bool:
+        """Whether running it calls anything, a decorator included."""
+        decorated = any(getattr(node, "decorator_list", None) for node in self.nodes)
+        return decorated or bool(self.names.calls)
 
     @cached_property
     def is_import(self) -> bool:
@@ -132,13 +143,14 @@ class Statement:
 
     @cached_property
     def checks(self) -> dict[str, str]:
-        """For each `check("id", name)` in it, the name by the id."""
+        """The source of the answer in each `check("id", answer)` that it calls, by the id."""
         found = {}
         for call in self.names.calls:
-            match call:
-                case ast.Call(
-                    func=ast.Name(id="check") | ast.Attribute(attr="check"),
-                    args=[ast.Constant(value=str(exercise)), given, *_],
-                ):
-                    found[exercise] = given.id if isinstance(given, ast.Name) else ""
+            if "check" in (getattr(call.func, "id", ""), getattr(call.func, "attr", "")):
+                named = {str(keyword.arg): keyword.value for keyword in call.keywords}
+                given = dict(zip(("exercise_id", "answer"), call.args, strict=False)) | named
+                match given:
+                    case {"exercise_id": ast.Constant(value=str(exercise)), "answer": answer}:
+                        with suppress(RecursionError, ValueError):
+                            found[exercise] = ast.unparse(answer)
         return found

@@ -1,0 +1,1 @@
+"""Reading cells of Python without running them: their statements, and what each one needs."""
