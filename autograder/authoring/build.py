@@ -11,7 +11,7 @@ from nbclient.exceptions import CellExecutionError
 from nbformat import NotebookNode
 
 from autograder.authoring import colab
-from autograder.authoring.compose import compose
+from autograder.authoring.compose import compose, is_in_order, write_order
 from autograder.authoring.leaks import leaks
 from autograder.errors import UserError
 from autograder.integrations.nbgrader.release import release
@@ -37,6 +37,7 @@ def stems(wanted: list[str]) -> list[str]:
 def build(stem: str, rerun: bool = False) -> bool:
     """Write both notebooks. Returns whether it ran the cells: it need not if no code changed."""
     solution = compose(stem, colab.repository())
+    write_order(stem)
     must_run = rerun or not _reuse_outputs(solution, _read(curriculum().solutions, stem))
     if must_run:
         _execute(stem, solution)
@@ -58,6 +59,8 @@ def problems(stem: str) -> Iterator[str]:
     stored, released = _read(curriculum().solutions, stem), _read(curriculum().notebooks, stem)
     if not _reuse_outputs(solution, stored) or solution != stored:
         yield f"solutions/{stem}.ipynb is stale"
+    if not is_in_order(stem):
+        yield f"l{stem}/order.py is stale"
     if released != release(solution):
         yield f"notebooks/{stem}.ipynb is stale"
     if released:

@@ -38,7 +38,8 @@ def for_nbgrader(
 
 def exercise_cells(exercise: Exercise, number: str, statement: str) -> list[NotebookNode]:
     """The statement with its folded help, the answer and the check."""
-    effort = f"{exercise.difficulty}, about {exercise.minutes} minutes, {_points(exercise.points)}"
+    time = f"about {exercise.minutes} minutes" if exercise.minutes else None
+    effort = ", ".join(filter(None, [exercise.difficulty, time, _points(exercise.points)]))
     parts = [f"### Exercise {number}: {exercise.title}\n*{effort}*", statement]
     if isinstance(exercise, PaperExercise):
         parts.append(exercise.problem.statement)
@@ -48,7 +49,8 @@ def exercise_cells(exercise: Exercise, number: str, statement: str) -> list[Note
         barred = filter(None, [exercise.off_limits.words, f"`{exercise.package}.{exercise.id}`"])
         parts.append(f"**Off limits:** {'; '.join(barred)}.")
         answer = new_code_cell(mark_bodies(exercise.source))
-    for symptom, advice in {**exercise.help, "Show me the idea": exercise.hints.idea}.items():
+    idea = {"Show me the idea": exercise.hints.idea} if exercise.hints else {}
+    for symptom, advice in {**exercise.help, **idea}.items():
         parts.append(f"<details><summary>{inline(symptom)}</summary>\n\n{advice}\n\n</details>")
     test = new_code_cell(f'check("{exercise.id}", {exercise.id})')
     return [

@@ -2,6 +2,8 @@
 
 import hashlib
 from collections import Counter
+from importlib import import_module
+from pathlib import Path
 
 import jupytext
 from nbformat import NotebookNode
@@ -20,17 +22,18 @@ from autograder.notebook import (
     lesson_number,
 )
 from autograder.spec.curriculum import curriculum
+from autograder.spec.lesson import ORDER_MODULE
 
 KERNEL = {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"}
+_ORDER_HEADING = '"""Written by `build`, from the text of the lesson. Do not edit."""'
 
 
 def compose(stem: str, repository: str) -> NotebookNode:
-    text = (curriculum().solutions / f"{stem}.md").read_text(encoding="utf-8")
-    written = jupytext.reads(text, fmt={"extension": ".md", "split_at_heading": True}).cells
+    written = _written_cells(stem)
     exercises = {exercise.id: exercise for exercise in curriculum().lesson(stem).exercises}
-    named = [cell.metadata.exercise for cell in written if "exercise" in cell.metadata]
-    if named != list(exercises):
-        raise UserError(f"{stem}.md has the exercises {named}, but its module has {[*exercises]}")
+    named = _exercise_ids(written)
+    if sorted(named) != sorted(exercises):
+        raise UserError(f"{stem}.md has the exercises {named}, but its folder has {[*exercises]}")
 
     opening, *rest = written
     opening.source = f"{opening.source}\n\n{colab.open_link(repository, stem)}".strip()
@@ -63,6 +66,30 @@ def compose(stem: str, repository: str) -> NotebookNode:
     # `start` compares editions to tell that a learner's copy is out of date.
     ours = {"lesson": stem, "edition": _digest("".join(cell.source for cell in cells))}
     return new_notebook(cells=cells, metadata={**metadata, METADATA_KEY: ours})
+
+
+def is_in_order(stem: str) -> bool:
+    """Whether the lesson's package has its exercises in the order of its text."""
+    ids = [exercise.id for exercise in curriculum().lesson(stem).exercises]
+    return ids == _exercise_ids(_written_cells(stem))
+
+
+def write_order(stem: str) -> None:
+    """Copy the order of the text into the lesson's package, where an installed copy finds it."""
+    folder = Path(import_module(f"{curriculum().package}.l{stem}").__path__[0])
+    path = folder / f"{ORDER_MODULE}.py"
+    if path.exists() or not is_in_order(stem):
+        rows = "".join(f'    "{name}",\n' for name in _exercise_ids(_written_cells(stem)))
+        path.write_text(f"{_ORDER_HEADING}\n\nORDER = [\n{rows}]\n", encoding="utf-8", newline="\n")
+
+
+def _written_cells(stem: str) -> list[NotebookNode]:
+    text = (curriculum().solutions / f"{stem}.md").read_text(encoding="utf-8")
+    return list(jupytext.reads(text, fmt={"extension": ".md", "split_at_heading": True}).cells)
+
+
+def _exercise_ids(cells: list[NotebookNode]) -> list[str]:
+    return [cell.metadata.exercise for cell in cells if "exercise" in cell.metadata]
 
 
 def _digest(text: str) -> str:

@@ -16,6 +16,9 @@ def hint(exercise_id: str) -> None:
     if exercise is None:
         show_markdown(unknown(exercise_id))
         return
+    if exercise.hints is None:
+        show_markdown(f"`{exercise_id}` has no hints.")
+        return
     _given[exercise_id] += 1
     hints = [f"**The {name}.** {text}" for name, text in asdict(exercise.hints).items()]
     if _given[exercise_id] < len(hints):

@@ -3,14 +3,26 @@
 import inspect
 import math
 import sys
+import textwrap
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import torch
 
+from autograder.spec.edits import (
+    EditError,
+    Edits,
+    Everywhere,
+    Replacement,
+    overlap,
+    replaced,
+    replacements,
+)
+from autograder.spec.local_names import with_local_names
 from autograder.spec.trial import Trial
+from autograder.spec.wording import Wording
 
 
 @dataclass(frozen=True)
@@ -27,9 +39,9 @@ class Task:
     """What every exercise has. `help` maps a symptom to its folded advice, in Markdown."""
 
     title: str
-    difficulty: Literal["Easy", "Medium", "Hard"]
-    minutes: int
-    hints: Hints
+    difficulty: Literal["Easy", "Medium", "Hard"] | None = None
+    minutes: int | None = None
+    hints: Hints | None = None
     help: Mapping[str, str] = field(default_factory=dict)
 
 
@@ -43,13 +55,23 @@ class Criterion:
 
 
 @dataclass(frozen=True, eq=False)
-class Mistake:
-    """A small wrong implementation: the reference with each key of `edits` replaced."""
+class Mistake(Wording):
+    """A wrong implementation: the reference with `edits` made in it, or else `code`.
 
-    id: str
-    headline: str
-    nudge: str
-    edits: Mapping[str, str]
+    `code` is a function or class of any name, which uses only what a learner's answer could.
+    """
+
+    edits: Edits = field(default_factory=dict[str, str])
+    code: Any = None
+
+    def __post_init__(self) -> None:
+        if bool(self.edits) == (self.code is not None):
+            raise ValueError(f"The mistake {self.id!r} needs either edits or code.")
+
+    @classmethod
+    def of(cls, wording: Wording, edits: Edits | None = None, code: Any = None) -> Self:
+        """A mistake in wording that others share."""
+        return cls(wording.id, wording.headline, wording.nudge, edits or {}, code)
 
 
 @dataclass(frozen=True)
@@ -67,7 +89,9 @@ class CodeExercise(Task):
 
     reference: Any
     criteria: tuple[Criterion, ...]
-    mistakes: tuple[Mistake, ...]
+    mistakes: tuple[Mistake, ...] = ()
+    # What the edits call the reference's local variables, in order, whatever their names are now.
+    local_names: str = ""
     off_limits: OffLimits = OffLimits()
     may_change_inputs: bool = False
 
@@ -89,14 +113,38 @@ class CodeExercise(Task):
         """The model answer, as its module has it."""
         return inspect.getsource(self.reference)
 
-    def source_with(self, mistake: Mistake) -> str:
-        """The model answer with a known mistake made in it."""
-        source = self.source
-        for right, wrong in mistake.edits.items():
-            if right not in source:
-                raise ValueError(f"{self.id}, {mistake.id}: the reference has no {right!r}")
-            source = source.replace(right, wrong)
-        return source
+    def source_with(self, *mistakes: Mistake) -> str:
+        """The model answer with a known mistake made in it, or several that `can_combine`."""
+        if len(mistakes) == 1 and (code := mistakes[0].code) is not None:
+            source = textwrap.dedent(inspect.getsource(code))
+            return replaced(source, replacements(source, {Everywhere(code.__name__): self.id}))
+        if not self.can_combine(*mistakes):
+            names = " and ".join(mistake.id for mistake in mistakes)
+            raise EditError(f"{self.id}, {names}: two changes fall on the same code")
+        return replaced(self._editable_source, self._replacements(mistakes))
+
+    def can_combine(self, *mistakes: Mistake) -> bool:
+        """Whether these are all edits, and no two change the same code in different ways."""
+        return all(each.edits for each in mistakes) and not overlap(self._replacements(mistakes))
+
+    def _replacements(self, mistakes: tuple[Mistake, ...]) -> list[Replacement]:
+        for mistake in mistakes:
+            if mistake not in self._located:
+                try:
+                    self._located[mistake] = [*replacements(self._editable_source, mistake.edits)]
+                except EditError as error:
+                    raise EditError(f"{self.id}, {mistake.id}: {error}") from None
+        return [change for mistake in mistakes for change in self._located[mistake]]
+
+    @cached_property
+    def _located(self) -> dict[Mistake, list[Replacement]]:
+        """Each mistake is looked for once, however many pairs it is tried in."""
+        return {}
+
+    @cached_property
+    def _editable_source(self) -> str:
+        names = self.local_names.split()
+        return with_local_names(self.source, names) if names else self.source
 
     def define(self, source: str) -> Any:
         """Run a variant of the model answer among the reference's imports and the usual ones."""

@@ -3,24 +3,27 @@
 import random
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from autograder.spec.exercise import Task
+from autograder.spec.wording import Wording
 
 # The lines written so far, by name: NumPy arrays, or strings for choices.
 Lines = Mapping[str, Any]
 
 
 @dataclass(frozen=True, eq=False)
-class Slip:
+class Slip(Wording):
     """A known wrong way to get one line from the lines above it."""
 
-    id: str
-    headline: str
-    nudge: str
     work: Callable[[Lines], Any]
+
+    @classmethod
+    def of(cls, wording: Wording, work: Callable[[Lines], Any]) -> Self:
+        """A slip in wording that others share."""
+        return cls(wording.id, wording.headline, wording.nudge, work)
 
 
 @dataclass(frozen=True, eq=False)

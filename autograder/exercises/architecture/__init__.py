@@ -1,1 +1,0 @@
-"""The exercises of lessons 05 and 06: positions, masks, blocks and stacks."""

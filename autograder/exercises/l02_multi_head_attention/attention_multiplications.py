@@ -1,0 +1,114 @@
+"""`attention_multiplications`: count the multiplications."""
+
+from autograder.spec.exercise import Hints
+from autograder.spec.paper import PaperExercise, Problem, Slip, Step
+
+
+def _multiplications(seq: int, d_model: int, heads: int) -> Problem:
+    one_head = Slip(
+        "one_head_counted",
+        "You counted one head.",
+        "Every head has a table of weights of its own.",
+        lambda _: seq * seq * d_model // heads,
+    )
+    full_width = Slip(
+        "head_has_full_width",
+        "You gave each head the whole model width.",
+        "How long are the vectors that one head works on?",
+        lambda _: seq * seq * d_model * heads,
+    )
+    entries = Slip(
+        "counted_entries",
+        "You counted the scores, not the multiplications.",
+        "Each score is a dot product. How many multiplications does one take?",
+        lambda _: seq * seq * heads,
+    )
+    projections = (
+        Slip(
+            "one_projection_counted",
+            "You counted one projection.",
+            "How many linear layers does the diagram have?",
+            lambda _: seq * d_model**2,
+        ),
+        Slip(
+            "three_projections",
+            "You counted three projections.",
+            "What happens after the heads are merged?",
+            lambda _: 3 * seq * d_model**2,
+        ),
+        Slip(
+            "one_token_counted",
+            "You counted the projections of one token.",
+            "Every token goes through them.",
+            lambda _: 4 * d_model**2,
+        ),
+    )
+    all_doubled = Slip(
+        "all_linear",
+        "You doubled everything.",
+        "Twice the queries meet twice the keys.",
+        lambda lines: 2 * (lines["projections"] + lines["scores"] + lines["averaging"]),
+    )
+    all_quadrupled = Slip(
+        "all_quadratic",
+        "You multiplied everything by four.",
+        "A projection handles each token once, however many others there are.",
+        lambda lines: 4 * (lines["projections"] + lines["scores"] + lines["averaging"]),
+    )
+    scores_alone = Slip(
+        "averaging_left_out",
+        "You set the projections against the scores alone.",
+        "Averaging the values costs as much again.",
+        lambda _: 4 * d_model,
+    )
+    steps = (
+        Step("projections", "in all the projections", lambda _: 4 * seq * d_model**2, projections),
+        Step(
+            "scores",
+            "in queries times keys, over all heads",
+            lambda _: seq * seq * d_model,
+            (one_head, full_width, entries),
+        ),
+        Step(
+            "averaging",
+            "in weights times values, over all heads",
+            lambda lines: lines["scores"],
+            (one_head, full_width),
+        ),
+        Step(
+            "twice_as_long",
+            f"the total of those three for {2 * seq} tokens",
+            lambda lines: 2 * lines["projections"] + 4 * (lines["scores"] + lines["averaging"]),
+            (all_doubled, all_quadrupled),
+        ),
+        Step(
+            "break_even",
+            "the length at which scores plus averaging equal the projections",
+            # Plain integers, because NumPy would let lines of zeros give 0 // 0 = 0.
+            lambda lines: (
+                seq * int(lines["projections"]) // int(lines["scores"] + lines["averaging"])
+            ),
+            (scores_alone,),
+        ),
+    )
+    statement = (
+        f"Self-attention runs on one sequence of {seq} tokens, with `d_model` = {d_model} and "
+        f"{heads} heads."
+    )
+    return Problem(statement, steps)
+
+
+EXERCISE = PaperExercise(
+    id="attention_multiplications",
+    title="count the multiplications",
+    difficulty="Medium",
+    minutes=10,
+    problem=_multiplications(seq=100, d_model=512, heads=8),
+    hints=Hints(
+        idea="Write the two shapes of each matrix product. Count one head, then all of them.",
+        formula="An (a, b) matrix times a (b, c) matrix takes a·b·c multiplications.",
+        outline="A projection is (100, 512) times (512, 512). One head's scores are (100, 64) "
+        "times (64, 100). For the last line, write both costs with n for 100 and set them equal.",
+    ),
+    help={"The numbers are huge": "Type the product, such as `10 * 20 * 30`. It must be exact."},
+)

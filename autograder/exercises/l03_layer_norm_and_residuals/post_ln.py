@@ -1,0 +1,28 @@
+"""`post_ln`: a Post-LN step."""
+
+from autograder.exercises.l03_layer_norm_and_residuals.shared import (
+    IN_PLACE_HELP,
+    PLACEMENT_CRITERIA,
+    POST_LN_STEP,
+    placement_mistakes,
+)
+from autograder.spec.exercise import CodeExercise, Hints
+from course_lib import post_ln
+
+EXERCISE = CodeExercise(
+    reference=post_ln,
+    title="a Post-LN step",
+    difficulty="Easy",
+    minutes=4,
+    criteria=PLACEMENT_CRITERIA,
+    mistakes=placement_mistakes(
+        POST_LN_STEP,
+        "In Post-LN the norm is the last thing to happen, and it sees both paths together.",
+    ),
+    hints=Hints(
+        idea="Follow the left-hand diagram from the bottom. Each box is one call.",
+        formula=r"$y = \mathrm{LN}(x + f(x))$",
+        outline="Run the sublayer on the input. Add the input. Normalise the sum.",
+    ),
+    help=IN_PLACE_HELP,
+)

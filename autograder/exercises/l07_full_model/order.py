@@ -1,0 +1,12 @@
+"""Written by `build`, from the text of the lesson. Do not edit."""
+
+ORDER = [
+    "TokenEmbedding",
+    "Transformer",
+    "base_parameters",
+    "loss_by_hand",
+    "shift_right",
+    "sequence_loss",
+    "train_step",
+    "greedy_decode",
+]

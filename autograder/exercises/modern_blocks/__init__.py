@@ -1,1 +1,0 @@
-"""Lesson 11's exercises, a topic a module."""

@@ -1,1 +1,0 @@
-"""Lesson 10's exercises, a topic a module."""

@@ -1,0 +1,1 @@
+"""What the exercises of several lessons share, a module a topic."""
