@@ -1,7 +1,6 @@
 """The notebooks in a course's autograded/, which the formgrader and generate_feedback show."""
 
 import json
-import re
 import shutil
 from datetime import datetime
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Any
 
 from autograder.checking.report import as_html
 from autograder.checking.result import as_text
+from autograder.grading.markdown import make_cell_safe
 from autograder.grading.records.archive import Record
 from autograder.masters import Master
 from autograder.notebook import check_id, grade_id
@@ -26,7 +26,7 @@ def presentable(path: Path, work: Work, master: Master) -> Json:
     for cell in notebook["cells"]:
         source = "".join(cell["source"])
         if cell["cell_type"] != "code" and source not in ours:
-            cell["source"] = re.sub(r"<(?=[A-Za-z/!?])", "< ", source)
+            make_cell_safe(cell)
     return notebook
 
 
