@@ -104,7 +104,8 @@ def test_nbgraders_own_feedback_in_a_browser(toy, browser, tmp_path):
     subprocess.run(command, cwd=course, check=True, capture_output=True)
 
     page, asked = browser.new_page(offline=True), []
-    page.route("http*://**", lambda route: (asked.append(route.request.url), route.abort()))
+    page.route(lambda url: url.startswith("http"), lambda route: route.abort())
+    page.on("request", lambda request: asked.append(request.url))
     page.goto((course / "feedback" / "a" / lesson / f"{lesson}.html").as_uri())
     shown = page.locator(".text_cell_render .tex2jax_ignore")
     assert "So a<b, by" in shown.inner_text() and "<script>" in shown.inner_text()
@@ -115,5 +116,5 @@ def test_nbgraders_own_feedback_in_a_browser(toy, browser, tmp_path):
     above, below = (each.bounding_box() for each in shown.locator("mfrac > *").all())
     assert above["y"] + above["height"] <= below["y"]
     assert page.evaluate("window.ran") is None
-    assert asked and not any("pictures.invalid" in each for each in asked)  # it asks for MathJax
+    assert asked and not any("pictures.invalid" in each for each in asked)
     page.close()
