@@ -1,0 +1,27 @@
+"""What a learner is told, as one sentence and with no traceback."""
+
+
+class _OneSentence(BaseException):
+    def _render_traceback_(self) -> list[str]:
+        """IPython shows this in place of the traceback."""
+        return [str(self)]
+
+
+class GPTError(_OneSentence, ValueError):
+    """A text, a setting or a folder cannot be used. Nothing has been changed."""
+
+
+class Stopped(_OneSentence, KeyboardInterrupt):
+    """Training was interrupted, and can go on."""
+
+
+def require_whole(name: str, value: object, low: int, high: int) -> None:
+    """Raise GPTError unless the value is an integer from low to high."""
+    if not isinstance(value, int) or not low <= value <= high:
+        raise GPTError(f"{name} must be a whole number from {low} to {high:,}, not {value!r}.")
+
+
+def require_number(name: str, value: object, low: float, high: float) -> None:
+    """Raise GPTError unless the value is a number from low to high."""
+    if not isinstance(value, int | float) or not low <= value <= high:
+        raise GPTError(f"{name} must be a number from {low:g} to {high:g}, not {value!r}.")
