@@ -1,0 +1,118 @@
+"""Live figures for lesson 01."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from course_lib import live
+from course_lib.experiments.attention import Attention
+from course_lib.live import Drawing, LiveFigure, Scene, number
+from course_lib.palette import GREY, KEY, OUTPUT, QUERY, VALUE, WEIGHT
+
+
+def drag_a_query(attention: Attention) -> LiveFigure:
+    keys = torch.tensor([[2.0, 0.0], [-1.0, 1.7], [-1.0, -1.7]])
+    values = torch.tensor([[1.0, 2.0], [0.0, 1.0], [3.0, 0.0]])
+    names, span = ["key 0", "key 1", "key 2"], (-2.5, 2.5)
+
+    def draw(query: tuple[float, float]) -> Scene:
+        (output,), (weights,) = attention(torch.tensor([query]), keys, values)
+        asking = live.plane(
+            *(live.arrow(key, name, KEY) for key, name in zip(keys, names, strict=True)),
+            live.arrow(query, colour=QUERY, width=3),
+            live.dot(query, "query", QUERY, radius=0, handle=True),
+            x=span, y=span, size=(190, 190), title="1. Compare with the keys", drag="query",
+        )  # fmt: skip
+        shares = live.column(
+            live.bars(keys @ torch.tensor(query), names, "scores", KEY, span=(-7, 7), width=70,
+                      style="{:.1f}"),
+            live.bars(weights, names, "weights", WEIGHT, width=70),
+        )  # fmt: skip
+        pulls = [
+            live.line(*torch.stack([value, output]).T, colour=WEIGHT, width=0.5 + 7 * weight)
+            for value, weight in zip(values, weights.tolist(), strict=True)
+        ]
+        blending = live.plane(
+            live.area(values, VALUE),
+            *pulls,
+            *(live.dot(values[j], f"value {j}", VALUE, radius=6, below=j == 1) for j in range(3)),
+            live.dot(output, "output", OUTPUT, radius=6, below=True),
+            x=(-0.3, 3.3), y=(-0.5, 2.5), size=(190, 190), title="2. Blend the values",
+        )  # fmt: skip
+        terms = " + ".join(f"{weight:.2f} × value {j}" for j, weight in enumerate(weights))
+        where = ", ".join(map(number, output.tolist()))
+        return live.scene(
+            live.row(asking, shares, blending, gap=10), says=f"output = {terms} = ({where})"
+        )
+
+    return live.live(
+        draw,
+        "Turn the query towards a key, and that key's value pulls the output. A longer query "
+        "chooses more sharply. The output never leaves the triangle of the values.",
+        query=live.drag("the query", span, span, start=(1, 0.75)),
+    )
+
+
+def three_products(attention: Attention) -> LiveFigure:
+    """Each of attention's products, with the row and the column behind any cell of its result."""
+    words, features = ["the", "river", "bank", "rose"], ["0", "1", "2"]
+    x = torch.tensor([[0.0, 1, 0], [2, 0, 1], [1, 1, 2], [1, 0, 0]])
+    w_q = torch.tensor([[0.0, 1, 0], [1, 0, 0], [1, 0, -1]])
+    q, k, v = x @ w_q, x * torch.tensor([1, -1, 0]) + x.roll(1, dims=1), x.flip(-1)
+    output, weights = attention(q, k, v)
+
+    def block(values: Tensor, title: str, colour: str, **options: Any) -> Drawing:
+        rows, columns = (words if side == len(words) else features for side in values.shape)
+        style = "{:g}" if values.equal(values.round()) else "{:.2f}"
+        title += " ({} × {})".format(*values.shape)
+        return live.matrix(
+            values, title, colour, rows=rows, columns=columns, style=style,
+            cell=(36, 22), **options,
+        )  # fmt: skip
+
+    products = {
+        "1. project": [(x, "tokens X", GREY), (w_q, "projection", QUERY), (q, "queries Q", QUERY)],
+        "2. score": [(q, "queries Q", QUERY), (k.T, "keys Kᵀ", KEY), (q @ k.T, "scores", WEIGHT)],
+        "3. blend": [
+            (weights, "weights", WEIGHT),
+            (v, "values V", VALUE),
+            (output, "output", OUTPUT),
+        ],
+    }
+    remarks = [
+        "Two more projections give the keys and the values.",
+        "Scaling and the softmax then turn each row into weights.",
+        "Each token's output is its weighted average of the values.",
+    ]
+
+    def draw(cell: tuple[int, int]) -> Scene:
+        pointed, i = divmod(cell[0], len(words))
+        lines, says = [], ""
+        for n, (name, (left, right, result)) in enumerate(products.items()):
+            j, lit = min(cell[1], result[0].shape[1] - 1), n == pointed
+            blocks = live.row(
+                block(*left, lit_rows=[i] * lit), "×", block(*right, lit_columns=[j] * lit), "=",
+                block(*result, lit_cells=[(i, j)] * lit, point="cell", point_from=n * len(words)),
+                gap=12,
+            )  # fmt: skip
+            if lit:
+                pairs = zip(left[0][i], right[0][:, j], strict=True)
+                terms = " + ".join(f"{_short(a)} × {_short(b)}" for a, b in pairs)
+                says = f"Row “{words[i]}” times column {j}: {terms} = {_short(result[0][i, j], '')}"
+            heading = live.row(live.note(name, bold=True), live.note(remarks[n]))
+            lines.append(live.column(heading, blocks, gap=6))
+        return live.scene(*lines, says=says)
+
+    return live.live(
+        draw,
+        "Attention is three matrix products. In each, a cell of the result is one row of the left "
+        "matrix times one column of the right.",
+        cell=live.point("a cell of any result", 3 * len(words), len(words), start=(6, 1)),
+    )
+
+
+def _short(value: Tensor, brackets: str = "()") -> str:
+    """A number with no needless digits, in brackets if it is negative."""
+    text = number(round(value.item(), 2), "{:g}")
+    return text.join(brackets) if brackets and text.startswith("−") else text
