@@ -13,11 +13,11 @@ from course_lib.causal_lm import positions_and_mask
 from course_lib.decoding.beams import beam_search
 from course_lib.decoding.buffers import buffering
 from course_lib.decoding.models import Writer, as_writer, limits
-from course_lib.decoding.packing import packed_linears
 from course_lib.decoding.reader import Reader, extend, likeliest
 from course_lib.decoding.strategies import Beams, Sampling
 from course_lib.inference import evaluating
 from course_lib.masks import padding_mask
+from course_lib.speed.onednn_packing import packed_linears
 
 NO_END = -1
 # A long prompt is read this many tokens at a time. Each piece skips the keys in its future, and

@@ -6,8 +6,8 @@ from typing import Any
 
 from torch import Tensor
 
-from course_lib.decoding.packing import packed
 from course_lib.masks import padding_mask
+from course_lib.speed.onednn_packing import packed
 
 
 @dataclass(frozen=True)

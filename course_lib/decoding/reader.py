@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 # (ids so far, how many of their columns are in the cache) -> the next token's logits
-Step = Callable[[Tensor, int], Tensor]
+NextLogits = Callable[[Tensor, int], Tensor]
 
 
 class Cache(Protocol):
@@ -19,7 +19,7 @@ class Cache(Protocol):
 class Reader:
     """Scores the next token of rows that grow, and keeps count of what the caches hold."""
 
-    def __init__(self, step: Step, caches: Sequence[Cache] = ()) -> None:
+    def __init__(self, step: NextLogits, caches: Sequence[Cache] = ()) -> None:
         self.step = step
         self.caches = caches
         self.seen = 0

@@ -16,7 +16,7 @@ from course_lib.training.loop import trim
 
 
 @dataclass(frozen=True)
-class Outcome:
+class TrainedRun:
     model: nn.Module
     history: History
     evaluation: Evaluation
@@ -52,28 +52,28 @@ class Study:
     parts: Parts
     words: int  # how many validation words score a run
 
-    def run(self, change: Callable[[nn.Module], None] | None = None) -> Outcome:
+    def run(self, change: Callable[[nn.Module], None] | None = None) -> TrainedRun:
         """Train and score a new model, after `change` has altered it."""
         model = new_model(self.corpus, self.size, seed=self.recipe.seed)
         if change:
             change(model)
         history = train(model, self.corpus, self.recipe, self.parts, progress=False)
         examples = self.corpus.validation[: self.words]
-        return Outcome(model, history, evaluate(model, self.corpus, examples))
+        return TrainedRun(model, history, evaluate(model, self.corpus, examples))
 
     @cached_property
-    def control(self) -> Outcome:
+    def control(self) -> TrainedRun:
         return self.run()
 
-    def with_size(self, **changes: Any) -> Outcome:
+    def with_size(self, **changes: Any) -> TrainedRun:
         """A run with these fields of the Size changed."""
         return replace(self, size=replace(self.size, **changes)).run()
 
-    def with_recipe(self, **changes: Any) -> Outcome:
+    def with_recipe(self, **changes: Any) -> TrainedRun:
         """A run with these fields of the Recipe changed."""
         return replace(self, recipe=replace(self.recipe, **changes)).run()
 
-    def with_parts(self, **changes: Callable[..., Any]) -> Outcome:
+    def with_parts(self, **changes: Callable[..., Any]) -> TrainedRun:
         """A run with these Parts replaced."""
         return replace(self, parts=replace(self.parts, **changes)).run()
 

@@ -10,7 +10,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import PercentFormatter, ScalarFormatter
 from torch import Tensor
 
-from course_lib.experiments.ablations import Outcome
+from course_lib.experiments.ablations import TrainedRun
 from course_lib.plots.canvas import BLUE, GREY, INK, ORANGE, RED, SKY, Picture, heatmap, panels
 from course_lib.training import History, edit_distance
 
@@ -153,7 +153,7 @@ def edit_table(
     return Picture(figure, f"A table of edit distances, with {table[-1][-1]} in its last corner.")
 
 
-def comparison(outcomes: Mapping[str, Outcome]) -> Picture:
+def comparison(outcomes: Mapping[str, TrainedRun]) -> Picture:
     """Each run's training loss, and its error rates on the validation words."""
     figure, (left, right) = panels(2, size=(9, 3.7))
     for (name, outcome), style in zip(outcomes.items(), LINE_STYLES, strict=False):
@@ -171,7 +171,7 @@ def comparison(outcomes: Mapping[str, Outcome]) -> Picture:
     )
 
 
-def _error_bars(ax: Axes, outcomes: Mapping[str, Outcome]) -> None:
+def _error_bars(ax: Axes, outcomes: Mapping[str, TrainedRun]) -> None:
     places = np.arange(len(outcomes))
     scores = [outcome.evaluation for outcome in outcomes.values()]
     words = [score.word_error_rate for score in scores]

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from course_lib.multi_head import merge_heads, split_heads
 from course_lib.pretrained.files import Config, Weights
 from course_lib.pretrained.filling import renamed, without
-from course_lib.pretrained.parts import Parts, Shape, become, build_stack
+from course_lib.pretrained.parts import Parts, Shape, build_stack, replace_part
 
 MAX_LENGTH = "max_position_embeddings"
 NAMES = {
@@ -82,11 +82,11 @@ def build(config: Config, parts: Parts) -> nn.Module:
         )
         attn.q_proj = Turned(attn.q_proj, embedding.turn)
         attn.k_proj = Turned(attn.k_proj, embedding.turn)
-        become(block.self_attn, attn)
-        become(block.ffn, parts.SwiGLU(d_model, d_ff))
-        become(block.norm1, parts.RMSNorm(d_model, eps))
-        become(block.norm2, parts.RMSNorm(d_model, eps))
-    become(stack.final_norm, parts.RMSNorm(d_model, eps))
+        replace_part(block, block.self_attn, attn)
+        replace_part(block, block.ffn, parts.SwiGLU(d_model, d_ff))
+        replace_part(block, block.norm1, parts.RMSNorm(d_model, eps))
+        replace_part(block, block.norm2, parts.RMSNorm(d_model, eps))
+    replace_part(stack, stack.final_norm, parts.RMSNorm(d_model, eps))
     return parts.CausalLM(embedding, stack)
 
 

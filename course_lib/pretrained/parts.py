@@ -77,8 +77,8 @@ def build_stack(parts: Parts, shape: Shape, *, cross: bool = False) -> Any:
     sizes = (shape.d_model, shape.n_heads, shape.d_ff, 0.0, shape.norm_first)
     stack = (parts.Decoder if cross else parts.Encoder)(shape.n_layers, *sizes)
     if block_class := parts.DecoderBlock if cross else parts.EncoderBlock:
-        for block in stack.layers:
-            become(block, block_class(*sizes))
+        for block in list(stack.layers):
+            replace_part(stack, block, block_class(*sizes))
     activation = activation_named(shape.activation)
     for block in stack.layers:
         for name in ("self_attn", "cross_attn")[: 1 + cross]:
@@ -87,23 +87,27 @@ def build_stack(parts: Parts, shape: Shape, *, cross: bool = False) -> Any:
             _remake(block, name, parts.LayerNorm, shape.d_model, shape.eps)
         _remake(block, "ffn", parts.FeedForward, shape.d_model, shape.d_ff, activation)
     if shape.norm_first:
-        become(stack.final_norm, type(stack.layers[0].norm1)(shape.d_model, shape.eps))
+        _remake(stack, "final_norm", type(stack.layers[0].norm1), shape.d_model, shape.eps)
     else:
         stack.final_norm = nn.Identity()  # a learner's stack may make a norm and leave it unused
     return stack
 
 
-def become(old: nn.Module, new: nn.Module) -> None:
-    """Turn one module into another where it stands.
+def replace_part(owner: nn.Module, old: nn.Module, new: nn.Module) -> None:
+    """Put `new` wherever `owner` holds `old`, under whatever names."""
+    for path, module in list(owner.named_modules(remove_duplicate=False)):
+        if module is old:
+            owner.set_submodule(path, new)
+    # A learner may also keep the part in a plain list or a closure, where torch cannot see it.
+    # Calls from there are passed on, and the old weights go, so that nothing can use them unseen.
+    old.forward = new.__call__
+    for name, _ in [*old.named_children(), *old.named_parameters(recurse=False)]:
+        delattr(old, name)
 
-    A learner's block may also hold its parts in a list or a closure, which setattr would miss.
-    """
-    old.__class__, old.__dict__ = type(new), new.__dict__
 
-
-def _remake(block: nn.Module, name: str, maker: Maker | None, *arguments: object) -> None:
-    part = getattr(block, name)
-    become(part, (maker or type(part))(*arguments))
+def _remake(owner: nn.Module, name: str, maker: Maker | None, *arguments: object) -> None:
+    part = getattr(owner, name)
+    replace_part(owner, part, (maker or type(part))(*arguments))
 
 
 def build_embedding(parts: Parts, vocab_size: int, d_model: int, max_length: int) -> nn.Module:

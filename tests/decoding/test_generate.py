@@ -16,9 +16,9 @@ from course_lib.decoding import (
     caching,
     generate,
 )
-from course_lib.decoding.packing import packed, packed_linears
 from course_lib.inference import attention_layers
 from course_lib.pretrained import load
+from course_lib.speed.onednn_packing import packed, packed_linears
 
 STRATEGIES = [None, Beams(3, 1.0), Sampling(0.9, 8, 0.95, seed=1)]
 PROMPTS = [[3, 1, 4, 1, 5], [9], [2, 6, 5]]

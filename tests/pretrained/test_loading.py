@@ -105,6 +105,29 @@ def test_a_learners_block_does_the_work(tiny, family):
     assert OwnBlock.calls == 2
 
 
+class BlockThatKeepsItsPartsTwice(course_lib.EncoderBlock):
+    def __init__(self, *arguments):
+        super().__init__(*arguments)
+        attend, self.norms = self.self_attn, [self.norm1, self.norm2]
+        self.attend = lambda h, mask: attend(h, None, mask)
+        self.chain = nn.Sequential(self.ffn, self.dropout)
+
+    def forward(self, x, mask=None):
+        step = course_lib.pre_ln if self.norm_first else course_lib.post_ln
+        return step(
+            step(x, lambda h: self.attend(h, mask), self.norms[0]), self.chain, self.norms[1]
+        )
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_parts_are_replaced_in_lists_closures_and_containers(tiny, family):
+    own = {"EncoderBlock": BlockThatKeepsItsPartsTwice}
+    torch.testing.assert_close(*both_logits(tiny, family, **own), atol=1e-4, rtol=0)
+    if family in ("gpt2", "llama"):
+        model, prompts = load(tiny[family][1], **own), [[1, 2, 3], [4]]
+        assert generate(model, prompts, 4) == generate(load(tiny[family][1]), prompts, 4)
+
+
 @pytest.mark.parametrize("variant", range(3))
 @pytest.mark.parametrize("family", FAMILIES)
 def test_answers_that_pass_their_checks_run_the_models(tiny, family, variant):

@@ -106,8 +106,13 @@ def test_the_callers_random_state_is_left_alone(corpus):
     assert torch.equal(torch.get_rng_state(), before)
 
 
-def test_bfloat16_is_not_emulated(corpus, monkeypatch):
-    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)
+@pytest.mark.parametrize("torch_can_tell", [True, False])
+def test_bfloat16_is_not_emulated(corpus, monkeypatch, torch_can_tell):
+    if torch_can_tell:
+        monkeypatch.setattr(torch.cpu, "get_capabilities", dict, raising=False)
+    else:
+        monkeypatch.delattr(torch.cpu, "get_capabilities", raising=False)
+        monkeypatch.delattr(torch.cpu, "_is_avx512_bf16_supported", raising=False)
     seen = []
 
     def step(*arguments):
