@@ -57,7 +57,7 @@ def _slipped(exercise: PaperExercise, step: Step, slip: Slip) -> dict[str, Any]:
 
 def survivors(exercise: CodeExercise) -> Iterator[str]:
     """The labels of the mutants that pass. Each must be shown to behave as the reference does."""
-    for mutant in mutants(exercise.source):
+    for mutant in mutants(exercise.editable_source):
         try:
             answer = exercise.define(mutant.source)
         except (SyntaxError, NameError, AttributeError):

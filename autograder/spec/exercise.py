@@ -121,7 +121,7 @@ class CodeExercise(Task):
         if not self.can_combine(*mistakes):
             names = " and ".join(mistake.id for mistake in mistakes)
             raise EditError(f"{self.id}, {names}: two changes fall on the same code")
-        return replaced(self._editable_source, self._replacements(mistakes))
+        return replaced(self.editable_source, self._replacements(mistakes))
 
     def can_combine(self, *mistakes: Mistake) -> bool:
         """Whether these are all edits, and no two change the same code in different ways."""
@@ -131,7 +131,7 @@ class CodeExercise(Task):
         for mistake in mistakes:
             if mistake not in self._located:
                 try:
-                    self._located[mistake] = [*replacements(self._editable_source, mistake.edits)]
+                    self._located[mistake] = [*replacements(self.editable_source, mistake.edits)]
                 except EditError as error:
                     raise EditError(f"{self.id}, {mistake.id}: {error}") from None
         return [change for mistake in mistakes for change in self._located[mistake]]
@@ -142,7 +142,8 @@ class CodeExercise(Task):
         return {}
 
     @cached_property
-    def _editable_source(self) -> str:
+    def editable_source(self) -> str:
+        """The model answer, with the local names that edits and lists of mutants use."""
         names = self.local_names.split()
         return with_local_names(self.source, names) if names else self.source
 

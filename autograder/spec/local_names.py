@@ -9,7 +9,8 @@ from itertools import accumulate
 from autograder.spec.edits import Replacement, replaced
 
 _FUNCTIONS = (ast.FunctionDef, ast.Lambda)
-_SCOPES = (*_FUNCTIONS, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+_COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+_SCOPES = (*_FUNCTIONS, *_COMPREHENSIONS)
 _Named = ast.Name | ast.arg | ast.FunctionDef
 
 
@@ -74,10 +75,20 @@ def _variables(scope: ast.AST, outer: dict[str, _Variable], depth: int) -> Itera
 
 
 def _nodes(scope: ast.AST) -> Iterator[ast.AST]:
-    for node in ast.iter_child_nodes(scope):
-        yield node
-        if not isinstance(node, _SCOPES):
-            yield from _nodes(node)
+    """The nodes that are evaluated in this scope, and not in the one around it or one inside."""
+    outside = _evaluated_outside(scope)
+    waiting = list(ast.iter_child_nodes(scope))
+    while waiting:
+        if (node := waiting.pop()) not in outside:
+            yield node
+            is_scope = isinstance(node, _SCOPES)
+            waiting += _evaluated_outside(node) if is_scope else ast.iter_child_nodes(node)
+
+
+def _evaluated_outside(scope: ast.AST) -> list[ast.expr]:
+    if isinstance(scope, _FUNCTIONS):
+        return [*scope.args.defaults, *filter(None, scope.args.kw_defaults)]
+    return [scope.generators[0].iter] if isinstance(scope, _COMPREHENSIONS) else []
 
 
 def _name(node: _Named) -> str:

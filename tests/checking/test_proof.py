@@ -1,8 +1,13 @@
 """The checks, measured. benchmarks/checks.py does the same on many more seeds."""
 
+import ast
 import math
 import random
+import re
 import sys
+from dataclasses import replace
+from itertools import combinations
+from types import CodeType
 
 import numpy as np
 import pytest
@@ -11,6 +16,7 @@ from autograder.authoring import proof
 from autograder.checking.drills import Practice
 from autograder.exercises import CURRICULUM
 from autograder.spec.exercise import CodeExercise
+from autograder.spec.local_names import local_names, with_local_names
 from autograder.spec.paper import written
 from tests.answers import equivalent_mutants, right_answers
 
@@ -35,6 +41,38 @@ def test_right_answers_pass(exercise):
 @each(EXERCISES)
 def test_known_mistakes_are_named(exercise):
     assert list(proof.misdiagnoses(exercise, range(3))) == []
+
+
+def variables(code):
+    """The names of all local variables and parameters, as Python's compiler sees them."""
+    inner = [variables(each) for each in code.co_consts if isinstance(each, CodeType)]
+    return {*code.co_varnames, *code.co_cellvars}.union(*inner) - {".0", "__class__"}
+
+
+@each(CODE)
+def test_renaming_every_local_variable_changes_no_mistake(exercise):
+    names = local_names(exercise.source)
+    assert len(exercise.local_names.split()) == len(names), f'local_names="{" ".join(names)}"'
+    source = with_local_names(exercise.source, [f"renamed_{i}" for i in range(len(names))])
+    tree = ast.parse(source)
+    outermost = [tree.body[0], *(tree.body[0].body * isinstance(tree.body[0], ast.ClassDef))]
+    signatures = [each.args for each in outermost if isinstance(each, ast.FunctionDef)]
+    interface = {n.arg for each in signatures for n in ast.walk(each) if isinstance(n, ast.arg)}
+    kept = variables(compile(tree, "<renamed>", "exec")) - interface
+    assert all(re.fullmatch(r"renamed_\d+", name) for name in kept)
+    assert proof.verdict(exercise, exercise.define(source)).passed
+
+    renamed = replace(exercise)
+    vars(renamed)["source"] = source
+    for mistake in exercise.mistakes:
+        assert renamed.source_with(mistake) == exercise.source_with(mistake)
+
+
+@each(CODE)
+def test_mistakes_that_can_combine_make_valid_python(exercise):
+    pairs = [pair for pair in combinations(exercise.mistakes, 2) if exercise.can_combine(*pair)]
+    for pair in random.Random(0).sample(pairs, min(len(pairs), 40)):
+        ast.parse(exercise.source_with(*pair))
 
 
 @each(CODE)
