@@ -1,9 +1,11 @@
 import os
 import shutil
+import sys
 from contextlib import contextmanager
 
 import pytest
 
+from autograder.sandbox import confinement
 from autograder.spec.curriculum import CURRICULUM_VARIABLE, curriculum
 
 # Without these Chromium tries to reach its maker's servers at every start.
@@ -51,3 +53,10 @@ def browser():
         launched = playwright.chromium.launch(executable_path=chromium, args=OFFLINE_FLAGS)
         yield launched
         launched.close()
+
+
+def pytest_runtest_setup(item):
+    """On Linux a missing Landlock fails, or the guards would go untested with CI green."""
+    if item.get_closest_marker("confined") and (reason := confinement.unavailable("landlock")):
+        stop = pytest.fail if sys.platform == "linux" else pytest.skip
+        stop(f"this machine cannot confine code: {reason}")

@@ -3,7 +3,8 @@
 import hmac
 
 VISIBLE_SEED = 0
-# A course's nbgrader_config.py sets this, and `check` then also tries the hidden inputs.
+# With a secret in this, `check` also tries the hidden inputs, as the benchmark's kernel must.
+# No grader sets it, since submitted code could read it.
 SECRET_VARIABLE = "TRANSFORMER_COURSE_SECRET"
 
 

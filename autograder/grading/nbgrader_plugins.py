@@ -34,11 +34,16 @@ def configure(c: Config, folder: Path) -> None:
         *_stock("ClearOutput", "DeduplicateIds", "OverwriteKernelspec", "OverwriteCells"),
         *_stock("CheckCellMetadata"),
     ]
+    c.Autograde.exporter_class = f"{_PLUGINS}.confined_run.ConfinedRun"
     c.Autograde.autograde_preprocessors = [
-        _ours("ExecuteWithSecret"),
-        _ours("FailClosed"),
-        *_stock("LimitOutput", "SaveAutoGrades", "AssignLatePenalties", "CheckCellMetadata"),
+        f"{_PLUGINS}.confined_run.RunSubmission",
+        *_stock("IgnorePattern"),
+        "nbconvert.preprocessors.ClearMetadataPreprocessor",
+        *_stock("LimitOutput"),
+        f"{_PLUGINS}.confined_run.SaveGrades",
+        *_stock("AssignLatePenalties", "CheckCellMetadata"),
     ]
+    # For `nbgrader validate`, which runs a notebook in a kernel.
     c.Execute.skip_cells_with_tag = DEMO_TAG
     c.GenerateFeedback.preprocessors = [
         *_stock("GetGrades"),

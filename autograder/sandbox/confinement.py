@@ -7,6 +7,7 @@ import signal
 import site
 import sys
 import sysconfig
+import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache
@@ -14,6 +15,7 @@ from pathlib import Path
 
 import psutil
 
+from autograder.errors import UserError
 from autograder.sandbox.settings import Confinement, GraderFault, Limits, SandboxSettings
 from autograder.spec.curriculum import curriculum
 
@@ -108,6 +110,18 @@ def exposed(private: Iterable[Path]) -> str:
             if path.resolve().is_relative_to(readable):
                 return f"{path} lies inside {readable}, which submitted code must be able to read"
     return ""
+
+
+def require(private: Iterable[Path], way_out: str) -> None:
+    """Raises unless code can be confined here, and kept from these paths."""
+    if reason := unavailable("landlock"):
+        raise UserError(
+            f"Submitted code cannot be confined here: {reason}. Grade on Linux with libseccomp: "
+            "in a container, a virtual machine or WSL 2, or on other machines with `grade "
+            f"--scheduler`. To run it with all of your own rights, {way_out}."
+        )
+    if reason := exposed([*private, Path(tempfile.gettempdir())]):
+        raise UserError(f"{reason}. Move it somewhere else.")
 
 
 def limit_resources(limits: Limits) -> None:

@@ -21,9 +21,7 @@ from autograder.sandbox.program import Program
 from autograder.sandbox.settings import MB, GraderFault, Limits, SandboxSettings
 from autograder.work import Snippet
 
-pytestmark = pytest.mark.skipif(
-    bool(confinement.unavailable("landlock")), reason="this machine cannot confine code"
-)
+pytestmark = pytest.mark.confined
 CONFINED, FREE = SandboxSettings("landlock"), SandboxSettings("none")
 PRELUDE = """
 import ctypes, fcntl, mmap, os, pathlib, resource, signal, socket, subprocess, sys, threading

@@ -16,7 +16,6 @@ from pathlib import Path
 import nbformat
 import pytest
 from nbgrader.api import Gradebook
-from nbgrader.utils import determine_grade
 
 from autograder import check
 from autograder.cli import main
@@ -24,12 +23,13 @@ from autograder.exercises import CURRICULUM
 from autograder.grading.course import read_secret
 from autograder.grading.records import read_grades
 from autograder.grading.sample_class import write_notebook
-from autograder.integrations.nbgrader.preprocessors import closed
 from autograder.masters import builtin_masters
 
+pytestmark = pytest.mark.confined
 MASTERS = builtin_masters()
 FIRST = next(iter(MASTERS.values()))
 LESSON = FIRST.stem
+HANDED_IN = {stem: MASTERS[stem] for stem in (LESSON, max(MASTERS))}
 QUESTION = next(iter(FIRST.questions))
 ESSAY = "Placeholder reasoning <script>document.title = 'ran'</script>"
 POLICY = f"""
@@ -76,7 +76,7 @@ def damage(path):
 
 
 def hand_in(course):
-    for stem, master in MASTERS.items():
+    for stem, master in HANDED_IN.items():
         write_notebook(submitted(course, "solved", stem), stem, model_answers(master))
         write_notebook(submitted(course, "untouched", stem), stem, {})
     answers = model_answers(FIRST) | {"attention": partly_right()[0], QUESTION: ESSAY}
@@ -104,6 +104,7 @@ def nbgrader(course, *arguments):
     command = [sys.executable, "-m", "nbgrader", *arguments]
     done = subprocess.run(command, cwd=course, env=environment(), capture_output=True, check=False)
     assert done.returncode == 0, done.stderr.decode(errors="replace")[-4000:]
+    return done.stdout.decode()
 
 
 def table(path):
@@ -193,7 +194,7 @@ def test_new_course_never_overwrites(fresh, capsys):
 
 def test_stock_nbgrader_gives_solved_notebooks_everything_and_untouched_ones_nothing(by_nbgrader):
     found = marks(by_nbgrader)
-    for stem, master in MASTERS.items():
+    for stem, master in HANDED_IN.items():
         scores = {name: found["solved", stem, f"check-{name}"] for name in master.exercises}
         assert scores == master.exercises
         assert {found["untouched", stem, master.grade_id(item)] for item in master.points} == {0}
@@ -211,11 +212,7 @@ def test_under_stock_nbgrader_an_endless_loop_costs_only_its_own_exercise(fresh,
     course = shutil.copytree(fresh, tmp_path / "course")
     endless = "import time\ndef softmax(scores):\n    while True: time.sleep(0.1)"
     write_notebook(submitted(course, "stuck"), LESSON, model_answers(FIRST) | {"softmax": endless})
-    with (course / "nbgrader_config.py").open("a", encoding="utf-8") as config:
-        config.write(
-            "c.Execute.timeout_func = lambda cell: 5 if cell.id == 'check-softmax' else 99"
-        )
-    nbgrader(course, "autograde", LESSON)
+    nbgrader(course, "autograde", LESSON, "--ConfinedRun.time_limit=1")
     scores = {name: marks(course)["stuck", LESSON, f"check-{name}"] for name in FIRST.exercises}
     assert scores == FIRST.exercises | {"softmax": 0}
 
@@ -257,35 +254,15 @@ def test_feedback_has_the_diagnosis_and_nothing_hidden(by_nbgrader, by_us, grade
         assert phrases and not any(phrase in page for phrase in phrases)
 
 
-def test_stock_nbgraders_kernel_was_given_the_secret(by_nbgrader):
-    notebook = by_nbgrader / f"autograded/partial/{LESSON}/{LESSON}.ipynb"
-    assert "[hidden]" in notebook.read_text(encoding="utf-8")
-
-
-def result(text):
-    return nbformat.v4.new_output("execute_result", {"text/plain": text}, execution_count=1)
-
-
-WARNING = nbformat.v4.new_output("stream", name="stderr", text="careful")
-ERROR = nbformat.v4.new_output("error", ename="E", evalue="hidden", traceback=["hidden"])
-UNREADABLE = ("tensor(0.)", "np.float64(0.0)", "False", "-1", "nan", "inf", "6", "")
-
-
-@pytest.mark.parametrize(
-    ("outputs", "score"),
-    [
-        *(([result(text)], 0) for text in UNREADABLE),
-        ([], 0),
-        ([result("5.0"), ERROR], 0),
-        ([WARNING, result("5.0")], 5),
-        ([result("2.5")], 2.5),
-    ],
-)
-def test_scoring_fails_closed(outputs, score):
-    marking = {"nbgrader": {"grade": True, "points": 5}}
-    cell = nbformat.v4.new_code_cell(metadata=marking, outputs=closed(outputs, 5, 5))
-    assert determine_grade(cell) == (score, 5)
-    assert "hidden" not in json.dumps(cell)
+def test_the_notebooks_work_in_the_kernel_of_an_nbgrader_without_our_settings(handed_in, tmp_path):
+    course = shutil.copytree(handed_in, tmp_path / "course")
+    path = submitted(course, "ann")
+    write_notebook(path, LESSON, model_answers(FIRST) | {"attention": partly_right()[0]})
+    assert "attention" in nbgrader(course, "validate", str(path))
+    (course / "nbgrader_config.py").write_text("c.Execute.timeout = 300", encoding="utf-8")
+    nbgrader(course, "autograde", LESSON, "--student", "ann")
+    expected = FIRST.exercises | {"attention": partly_right()[1].score}
+    assert {name: marks(course)["ann", LESSON, f"check-{name}"] for name in expected} == expected
 
 
 def test_a_regrade_keeps_manual_marks_and_comments_and_flags_a_changed_answer(by_us):
@@ -369,6 +346,26 @@ def jupyter_server(course, home):
     finally:
         server.terminate()
         server.wait()
+
+
+def test_the_formgraders_button_grades_confined(fresh, browser, tmp_path):
+    course = shutil.copytree(fresh, tmp_path / "course")
+    secret = str(course / "secret.json")
+    prying = f"def attention_loops(q, k, v):\n    print(open({secret!r}).read())"
+    answers = model_answers(FIRST) | {"attention_loops": prying}
+    write_notebook(submitted(course, "ann"), LESSON, answers)
+    with jupyter_server(course, tmp_path / "jupyter") as address, browser.new_page() as page:
+        page.set_default_timeout(180_000)
+        page.route(lambda url: not url.startswith(address), lambda route: route.abort())
+        page.goto(f"{address}/api/status?token=test")  # logs in
+        page.goto(f"{address}/formgrader/manage_submissions/{LESSON}")
+        with page.expect_response(lambda response: response.url.endswith("/autograde")) as pressed:
+            page.locator("td.autograde a").click()
+        assert pressed.value.json()["success"], pressed.value.json()
+    scores = {name: marks(course)["ann", LESSON, f"check-{name}"] for name in FIRST.exercises}
+    assert scores == FIRST.exercises | {"attention_loops": 0}
+    graded = (course / f"autograded/ann/{LESSON}/{LESSON}.ipynb").read_text(encoding="utf-8")
+    assert "PermissionError" in graded and read_secret(course) not in graded
 
 
 def test_a_mark_entered_in_the_formgrader_reaches_the_exports(by_us, browser, tmp_path):

@@ -24,9 +24,7 @@ from autograder.grading.sample_class import BLANK, RIGHT, make_class, write_note
 from autograder.integrations import dask as cluster
 from autograder.sandbox import confinement
 
-pytestmark = pytest.mark.skipif(
-    bool(confinement.unavailable("landlock")), reason="this machine cannot confine code"
-)
+pytestmark = pytest.mark.confined
 LESSON = CURRICULUM.stems[0]
 SIZE = 16
 ANSWERS = Path(__file__).parents[1] / "answers"

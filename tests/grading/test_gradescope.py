@@ -25,9 +25,7 @@ from autograder.integrations.gradescope.bundle import export_gradescope
 from autograder.masters import builtin_masters
 from autograder.sandbox import confinement
 
-pytestmark = pytest.mark.skipif(
-    bool(confinement.unavailable("landlock")), reason="this machine cannot confine code"
-)
+pytestmark = pytest.mark.confined
 MASTER = next(iter(builtin_masters().values()))
 LESSON = MASTER.stem
 ANSWERS = {exercise.id: exercise.source for exercise in CURRICULUM.lesson(LESSON).exercises}

@@ -24,7 +24,6 @@ SEEDS = tuple(hidden_seed("placeholder", each) for each in EXERCISES)
 SETUP = tuple(Snippet(cell.source, "the set-up") for cell in MASTER.cells if SETUP_TAG in cell.tags)
 CAN_CONFINE = not confinement.unavailable("landlock")
 TERMS = SandboxSettings("landlock" if CAN_CONFINE else "none", Limits(seconds=0.7, memory=128 * MB))
-needs_confinement = pytest.mark.skipif(not CAN_CONFINE, reason="this machine cannot confine code")
 
 
 def source(exercise):
@@ -211,7 +210,7 @@ def test_a_judge_that_raises_gives_no_score(monkeypatch):
     assert outcome.results == () and "ZeroDivisionError" in outcome.failure
 
 
-@needs_confinement
+@pytest.mark.confined
 @pytest.mark.parametrize("victim", ["process", "fork server"])
 def test_a_kill_from_outside_is_not_the_learners_doing(victim):
     run(job_with())
@@ -231,7 +230,7 @@ def test_a_kill_from_outside_is_not_the_learners_doing(victim):
     assert failed(outcome) == {} and outcome.notes == ()
 
 
-@needs_confinement
+@pytest.mark.confined
 def test_time_without_the_processor_is_not_charged():
     run(job_with())
     fork_server = psutil.Process(launcher.fork_server_pid())

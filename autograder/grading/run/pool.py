@@ -1,5 +1,6 @@
 """Running many jobs at once, with only a few of them in memory."""
 
+import functools
 import gc
 import os
 from collections.abc import Iterable, Iterator
@@ -39,6 +40,19 @@ def run_here(job: Job, settings: SandboxSettings, preload: Preload) -> Outcome:
     return run_job(job, settings)
 
 
+@functools.cache
+def _load_the_judge() -> None:
+    gc.disable()  # torch makes a million objects and no garbage
+    try:
+        import torch
+
+        import autograder.grading.run.scoring  # noqa: F401
+    finally:
+        gc.freeze()
+        gc.enable()
+    torch.set_num_threads(1)
+
+
 class LocalRunner:
     """Threads, each of which waits on one confined process. Nothing starts until a job comes."""
 
@@ -51,24 +65,10 @@ class LocalRunner:
         self._settings, self._preload = settings, preload
         self._threads = ThreadPoolExecutor(workers)
         self._pending: set[Future[Outcome]] = set()
-        self._started = False
-
-    def _start(self) -> None:
-        launcher.prepare(self._preload)
-        gc.disable()  # torch makes a million objects and no garbage
-        try:
-            import torch
-
-            import autograder.grading.run.scoring  # noqa: F401
-        finally:
-            gc.freeze()
-            gc.enable()
-        torch.set_num_threads(1)
-        self._started = True
 
     def submit(self, job: Job) -> Future[Outcome]:
-        if not self._started:
-            self._start()
+        launcher.prepare(self._preload)
+        _load_the_judge()
         future = self._threads.submit(run_here, job, self._settings, self._preload)
         self._pending.add(future)
         future.add_done_callback(self._pending.discard)
