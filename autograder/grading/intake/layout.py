@@ -126,7 +126,7 @@ def _loose(
 ) -> Iterator[tuple[Entry, Origin]]:
     """Files with no folders: one learner's lessons, or else a file for each learner."""
     stems = {entry: PurePosixPath(entry.name).stem for entry in entries if entry.may_hold_work}
-    # `01_some_lesson (1)` beside `01_attention_by_hand` may be anybody's.
+    # `01_some_lesson (1)` beside `01_some_lesson` may be anybody's.
     is_one_learner = all(stem in lessons for stem in stems.values())
     for entry, stem in stems.items():
         yield entry, Origin(Sender("", folder if is_one_learner else stem))
