@@ -12,7 +12,8 @@ from course_lib.data.corpus import (
     right_to_left,
 )
 from course_lib.data.pronunciations import load_pronunciations
-from course_lib.data.two_columns import DataError, load_pairs
+from course_lib.data.sheets import DataError
+from course_lib.data.two_columns import load_pairs
 
 __all__ = [
     "END_ID",

@@ -1,14 +1,14 @@
 """A learner's own pairs, from a two-column file as a spreadsheet saves it."""
 
-import csv
-import io
+import re
 import unicodedata
 from collections.abc import Callable
+from itertools import pairwise
 from pathlib import Path
 
 from course_lib.data.corpus import MAX_TOKENS, Corpus, make_corpus
+from course_lib.data.sheets import DataError, Row, broken_quote, parse, read_text
 
-MAX_BYTES = 20_000_000
 MAX_VOCABULARY = 30_000
 SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas"}
 SPLITTERS: dict[str, Callable[[str], list[str]]] = {"characters": list, "words": str.split}
@@ -19,12 +19,6 @@ _HEADINGS = {
 }
 _MOST_TITLES = 6
 
-Row = tuple[int, list[str]]  # a line number and its cells
-
-
-class DataError(ValueError):
-    """The file cannot be read as pairs. The message says where and why."""
-
 
 def load_pairs(
     path: str | Path,
@@ -32,7 +26,7 @@ def load_pairs(
     target: str = "characters",
     header: bool | None = None,
 ) -> Corpus:
-    """Read pairs from a UTF-8 file whose two columns are divided by tabs, semicolons or commas.
+    """Read pairs from an .xlsx workbook, or from text divided by tabs, semicolons or commas.
 
     source and target say what a token is on that side: "characters", or "words" between spaces.
     header says whether the first pair names the columns. By default it does if it is made of
@@ -41,11 +35,9 @@ def load_pairs(
     if source not in SPLITTERS or target not in SPLITTERS:
         raise DataError('source and target must each be "characters" or "words".')
     path = Path(path).expanduser()
-    rows = _table(_read(path), path)
-    if header is None:
-        header = _is_heading(rows[0][1])
+    rows = _without_header(_table(read_text(path), path), header, path)
     pairs = []
-    for line, (left, right) in rows[1:] if header else rows:
+    for line, (left, right) in rows:
         pair = SPLITTERS[source](left), SPLITTERS[target](right)
         if (longest := max(map(len, pair))) > MAX_TOKENS:
             raise DataError(f"{path}, line {line}: {longest} tokens; the limit is {MAX_TOKENS}.")
@@ -64,17 +56,6 @@ def load_pairs(
     return corpus
 
 
-def _read(path: Path) -> str:
-    try:
-        if path.stat().st_size > MAX_BYTES:
-            raise DataError(f"{path} is larger than the limit of {MAX_BYTES // 10**6} MB.")
-        return unicodedata.normalize("NFC", path.read_text(encoding="utf-8-sig"))
-    except UnicodeDecodeError:
-        raise DataError(f'{path} is not UTF-8 text. Save it again as "CSV UTF-8".') from None
-    except OSError as error:
-        raise DataError(f"Cannot read {path}: {error.strerror}.") from None
-
-
 def _table(text: str, path: Path) -> list[Row]:
     """The rows, as the separator that divides most of them gives them."""
     readings = {separator: _rows(text, separator) for separator in SEPARATORS}
@@ -83,7 +64,11 @@ def _table(text: str, path: Path) -> list[Row]:
         raise DataError(f"{path} needs two columns, divided by tabs, semicolons or commas.")
     # Text never holds tabs, seldom semicolons and often commas: SEPARATORS is in that order.
     separator = next((s for s in likely if _is_heading(readings[s][0][1])), likely[0])
+    if line := broken_quote(text, separator):
+        raise DataError(f"{path}, line {line}: a quotation mark opens a cell and is not closed.")
     rows = readings[separator]
+    if re.fullmatch(r"totals?\W*\d+( \w+)?", " ".join(rows[-1][1]).strip(), re.IGNORECASE):
+        rows = rows[:-1]  # a footer
     for line, cells in rows:
         if not _is_pair(cells):
             raise DataError(
@@ -101,7 +86,7 @@ def _table(text: str, path: Path) -> list[Row]:
 
 def _rows(text: str, separator: str) -> list[Row]:
     """Every row but the empty ones and the titles, without the columns that are always empty."""
-    rows = [(line, cells) for line, cells in _parse(text, separator) if any(cells)]
+    rows = [(line, cells) for line, cells in parse(text, separator) if any(cells)]
     rows = _named_columns(rows)
     filled = [[cell for cell in cells if cell] for _, cells in rows[:_MOST_TITLES]]
     starts = [i for i, cells in enumerate(filled[:3]) if _is_heading(cells)]
@@ -129,13 +114,31 @@ def _named_columns(rows: list[Row]) -> list[Row]:
     return rows
 
 
-def _parse(text: str, separator: str) -> list[Row]:
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
-    try:
-        rows = [(reader.line_num, cells) for cells in reader]
-    except csv.Error:  # not quoted as a spreadsheet would, so its quotation marks are just text
-        rows = [(n, line.split(separator)) for n, line in enumerate(text.split("\n"), start=1)]
-    return [(line, [" ".join(cell.split()) for cell in cells]) for line, cells in rows]
+def _kinds(cells: list[str]) -> set[tuple[int, str]]:
+    """The kinds of character in each column: capitals, digits, spaces and so on."""
+    return {(i, unicodedata.category(each)) for i, cell in enumerate(cells) for each in set(cell)}
+
+
+def _without_header(rows: list[Row], header: bool | None, path: Path) -> list[Row]:
+    """A title of two cells shows by an empty row below it, and by characters that no pair has."""
+    if header is False or len(rows) < 2 * _MOST_TITLES:
+        return rows[bool(header) :]
+    if _is_heading(rows[0][1]):
+        return rows[1:]
+    columns = zip(*(cells for _, cells in rows[_MOST_TITLES:]), strict=True)
+    usual = _kinds(["".join(column) for column in columns])
+    gaps = [below - line > 1 for (line, _), (below, _) in pairwise(rows[: 2 * _MOST_TITLES])]
+    apart = [gap and not any(gaps[_MOST_TITLES:]) for gap in gaps]
+    signs = [len(_kinds(rows[i][1]) - usual) + apart[i] for i in range(_MOST_TITLES)]
+    titles = next((i for i, count in enumerate(signs) if count < 2), 0)
+    if header:
+        return rows[titles + 1 if not titles or apart[titles - 1] else titles :]
+    if signs[0] == 1:
+        raise DataError(
+            f"{path}, line {rows[0][0]}: {str(rows[0][1])[:120]} could be a title or a pair. "
+            "Put the headings source and target just above the first pair."
+        )
+    return rows[titles:]
 
 
 def _is_pair(cells: list[str]) -> bool:

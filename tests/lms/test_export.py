@@ -139,9 +139,9 @@ def moodle(language, *scores):
 
 @pytest.mark.parametrize("title", ["", "Week 1\n\n"])
 def test_moodle_in_any_language(export, title):
-    assert export("moodle", title + moodle(ENGLISH))[0] == title + moodle(ENGLISH, "3.00", "0.00")
+    assert export("moodle", title + moodle(ENGLISH))[0] == moodle(ENGLISH, "3.00", "0.00")
     filled, _ = export("moodle", title + moodle(GERMAN, "", "", "", "7,50"))
-    assert filled == title + moodle(GERMAN, "3,00", "0,00", "", "7,50")
+    assert filled == moodle(GERMAN, "3,00", "0,00", "", "7,50")
 
 
 def test_moodle_matches_folders_by_email_or_id_number(export):
@@ -170,12 +170,12 @@ def test_the_wrong_file_is_refused(export, tmp_path):
 def test_tables_are_read_as_the_csv_module_reads_them_and_written_back_unchanged(tmp_path):
     for seed in range(50):
         rng, text = random.Random(seed), io.StringIO()
-        cell = lambda: "x" + "".join(rng.choices('a,;"\n\tü ', k=4)) + "x"  # noqa: B023, E731
-        rows = [["id", "b", "c"], *([cell(), "", cell()] for _ in range(4))]
+        cell = lambda: "x" + "".join(rng.sample('a,;"\n\tü ', k=4)) + "x"  # noqa: B023, E731
+        rows = [["id", "b", "c", "d"], *([cell(), "", "", cell()] for _ in range(4))]
         style = {"delimiter": rng.choice(",;\t"), "quoting": rng.choice([0, 1])}
         csv.writer(text, **style).writerows(rows)
         path = tmp_path / "table.csv"
         path.write_bytes(text.getvalue().encode())
         table = read_table(path, lambda rows: 0 if rows[0][0] == "id" else None, "id")
         assert [row.cells for row in table.rows] == rows[1:]
-        assert table.text() == text.getvalue()
+        assert table.text(",;\t") == text.getvalue()

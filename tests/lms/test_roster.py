@@ -1,3 +1,4 @@
+import openpyxl
 import pytest
 
 from autograder.errors import UserError
@@ -32,6 +33,13 @@ def test_as_spreadsheets_save_it(tmp_path, text):
         ("id,name\n", "no learners"),
         ("id,name\na,Learner A\n,Learner B\n", "line 3: 'Learner B' has no id"),
         ("id,name\na,Learner A\nA,Learner B\n", "lines 2 and 3"),
+        ('id,name\na,"A\nb,B\nc,C\n', "line 2: a quotation mark"),
+        ('id,name\na,"A\nb,B\nc,"C, D"\n', "line 2: a quotation mark"),
+        ('id,name\na,A\nb,"B\nc,C\nd,D"\n', "line 3: a quotation mark"),
+        ('id,name\na,"A, B\nc,C"\n', "line 2: a quotation mark"),
+        ('id,name,note\na,A,"x\nb,B,y"\n', "line 2: a quotation mark"),
+        ("name,id\nA, Learner,a\n", "line 2: it has more cells"),
+        ("\0\1\2", "is not text"),
         ("name\nLearner A\nLearner A\n", "lines 2 and 3"),
     ],
 )
@@ -40,6 +48,32 @@ def test_a_doubtful_roster_is_refused_with_the_cause(tmp_path, text, cause):
         read(tmp_path, text)
 
 
-def test_another_encoding_is_refused(tmp_path):
-    with pytest.raises(UserError, match="CSV UTF-8"):
-        read(tmp_path, "id,name\na,Learner Ü\n", "cp1252")
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-8"])
+@pytest.mark.parametrize("name", ["José", "Zoë", "Müller", "Søren", "Šimon O’Ængus"])
+def test_short_files_in_excels_encodings(tmp_path, encoding, name):
+    assert read(tmp_path, f"id\tname\r\na\t{name}\r\n", encoding) == [("a", name)]
+
+
+def test_a_workbook(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Read me first"])
+    sheet = book.create_sheet()
+    for row in (["Spring"], [], ["ID", "Name"], [7, 'Zoë "Z", A'], [123456789012], ["Total", 2]):
+        sheet.append(row)
+    sheet["A4"].number_format = "000"
+    book.save(path := tmp_path / "roster.xlsx")
+    assert [(e.id, e.name) for e in read_roster(path)] == [
+        ("007", 'Zoë "Z", A'),
+        ("123456789012", ""),
+    ]
+    path.write_bytes(path.read_bytes()[:900])
+    with pytest.raises(UserError, match="cannot be read as an"):
+        read_roster(path)
+
+
+@pytest.mark.parametrize(
+    "footer",
+    ["Total: 2", "Total,2", ",TOTAL", "Count:,2", "2 students", "End of list", "Total: 2\nBy: me,"],
+)
+def test_a_footer_is_no_learner(tmp_path, footer):
+    assert read(tmp_path, f"id,name\na,A\nb\n\n{footer}\n") == [("a", "A"), ("b", "")]

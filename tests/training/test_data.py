@@ -2,9 +2,10 @@ import csv
 import io
 import sys
 
+import openpyxl
 import pytest
 
-from course_lib.data import DataError, load_pairs, load_pronunciations, make_corpus, two_columns
+from course_lib.data import DataError, load_pairs, load_pronunciations, make_corpus, sheets
 
 PAIRS = [(f"n°{n}", f"{n} über {n % 7}") for n in range(120)]
 AWKWARD = [*PAIRS, ('say "a, b"; c', "d;e"), ("null", "NA"), ("#1", "=2")]
@@ -98,9 +99,46 @@ def test_bad_files_name_the_cause(load, text, message):
         load(text)
 
 
-def test_other_encodings_and_huge_files_are_refused(load, monkeypatch):
-    with pytest.raises(DataError, match="UTF-8"):
-        load(saved(PAIRS), "utf-16")
-    monkeypatch.setattr(two_columns, "MAX_BYTES", 100)
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_excels_encodings(load, encoding):
+    pairs = [*((f"a{n}", f"b{n}") for n in range(120)), ("José", "Zoë"), ("Müller", "Søren")]
+    assert load(saved(pairs), encoding) == make_corpus(pairs)
+
+
+def test_a_workbook(tmp_path):
+    book, pairs = openpyxl.Workbook(), AWKWARD[:-1]
+    for row in [("My pairs",), (), ("source", "target"), *pairs, (12, 1.5)]:
+        book.active.append(row)
+    book.save(path := tmp_path / "pairs.xlsx")
+    assert load_pairs(path) == make_corpus([*pairs, ("12", "1.5")])
+    path.write_bytes(path.read_bytes()[:900])
+    with pytest.raises(DataError, match="cannot be read as an"):
+        load_pairs(path)
+
+
+@pytest.mark.parametrize(
+    "title",
+    [[("My pairs", "March 2027")], [("My", "pairs"), ()], [("My pairs", "1"), ("By:", "Me"), ()]],
+)
+def test_a_title_of_two_cells_and_a_footer_are_no_pairs(load, title):
+    assert load(saved([*title, *PAIRS, ("Total", 120)])) == make_corpus(PAIRS)
+
+
+def test_a_doubtful_first_row_is_asked_about(load):
+    pairs = [("N°1", "one"), *PAIRS]
+    with pytest.raises(DataError, match=r"line 1: .* could be a title or a pair"):
+        load(saved(pairs))
+    assert load(saved(pairs), header=False) == make_corpus(pairs)
+    assert load(saved([("source", "target"), *pairs])) == make_corpus(pairs)
+
+
+@pytest.mark.parametrize("later", ["e,f", 'e,f"', '"e, e",f'])
+def test_a_broken_quote_names_its_line(load, later):
+    with pytest.raises(DataError, match="line 121: a quotation mark"):
+        load(saved(PAIRS) + f'a,"b\nc,d\n{later}\n')
+
+
+def test_a_huge_file_is_refused(load, monkeypatch):
+    monkeypatch.setattr(sheets, "MAX_BYTES", 100)
     with pytest.raises(DataError, match="larger than"):
         load(saved(PAIRS))

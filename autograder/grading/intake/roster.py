@@ -63,11 +63,21 @@ def read_roster(path: Path) -> list[Enrolled]:
     if student not in (None, full):  # beside a name, "student" is the id, as in scores.csv
         id_columns.insert(0, student)
     roster: dict[str, tuple[Enrolled, int]] = {}
+    spaced = sum(" " in row[id_columns[0]] for row in table.rows) if id_columns else 0
     for row in table.rows:
         name = " ".join(f"{row[first]} {row[last]}".split() or row[full].split())
         ids = [each for column in id_columns if (each := row.id_in(column))]
         if row[0].startswith("#") and not any(row.cells[1:]) and " " in row[0]:
             continue  # a comment
+        if (
+            ids
+            and " " in ids[0]
+            and sum(map(bool, row.cells)) == 1
+            and 2 * spaced < len(table.rows)
+        ):
+            continue  # a note, such as "End of list", where ids have no spaces
+        if any("\n" in each and table.separator in each for each in (*ids, row[full], row[last])):
+            raise UserError(f"{path}, line {row.line}: a quotation mark is not closed in that row.")
         if not ids and plain(name) in ("", "pointspossible"):
             continue
         if id_columns and not ids:
