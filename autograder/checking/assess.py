@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from autograder.checking.judge import judge
+from autograder.checking.judge import MISNAMED, judge
 from autograder.checking.result import Result
 from autograder.checking.seeds import VISIBLE_SEED
 from autograder.spec.curriculum import curriculum
@@ -37,8 +37,9 @@ def assess(exercise: Exercise, prober: Prober, seed: int = VISIBLE_SEED) -> Resu
         singles = (substituting((name,)) for name in uses)
         best = next((single for single in singles if single.marks == best.marks), best)
     names = " or ".join(f"`{name}`" for name in best.substituted)
+    trouble = "has other names" if as_written.mistake == MISNAMED else "is wrong or unfinished"
     pointer = (
-        f"Your {names} is wrong or unfinished, so this check used the reference in its place. "
+        f"Your {names} {trouble}, so this check used the reference in its place. "
         "That costs nothing here, but go back and fix it."
     )
     return replace(best, advice=(pointer, *best.advice))
@@ -50,16 +51,15 @@ def confirm(exercise: Exercise, visible: Result, prober: Prober, hidden_seed: in
         return visible
     evidence = prober(hidden_seed, visible.substituted)
     hidden = judge(exercise, evidence, hidden_seed, explain=False)
-    marks = tuple(
-        replace(mark, passed=mark.passed and other.passed)
-        for mark, other in zip(visible.marks, hidden.marks, strict=True)
-    )
-    if marks == visible.marks or not visible.passed:
+    held = {mark.name for mark in hidden.marks if mark.passed}
+    marks = tuple(replace(m, passed=m.passed and m.name in held) for m in visible.marks)
+    if marks == visible.marks or not (visible.passed or visible.mistake == MISNAMED):
         return replace(visible, marks=marks)
     return replace(
         visible,
         marks=marks,
         mistake="fails_other_inputs",
         headline="Your answer works on the notebook's inputs but not on others of the same kind.",
+        evidence=(),
         nudge="Does it depend on a particular size or value, or on a variable from another cell?",
     )

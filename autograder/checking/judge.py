@@ -3,8 +3,9 @@
 import inspect
 from dataclasses import replace
 
+from autograder.checking.causes import in_plain_words
 from autograder.checking.diagnose import diagnose, expectations
-from autograder.checking.findings import Finding, Rank, findings
+from autograder.checking.findings import Expected, Finding, Rank, findings
 from autograder.checking.judge_paper import judge_lines
 from autograder.checking.probe import INPUTS_CHANGED, PAPER
 from autograder.checking.result import Mark, Result
@@ -14,6 +15,8 @@ from autograder.spec.exercise import CodeExercise
 from autograder.spec.lesson import Exercise
 from autograder.spec.paper import PaperExercise
 
+MISNAMED: FaultKind = "misnamed_submodule"
+NAMES_SHARE = 0.25
 _NUDGES: dict[FaultKind, str] = {
     "missing_return": "Does every path through it end in `return`?",
     "misnamed_submodule": "The check sets your weights by name, so use the exercise's names.",
@@ -45,8 +48,10 @@ def judge(exercise: Exercise, evidence: Evidence, seed: int, explain: bool = Tru
     barred = [f for f in seen if f.fault and f.fault.kind == "off_limits"]
     marks = tuple(Mark(c.name, c.points, not found[c] and not barred) for c in exercise.criteria)
     # Advice about GPUs waits until the answer is right, so that it never buries a diagnosis.
-    advice = () if seen else evidence.advice[:2]
+    advice = () if seen else (*_cut_gradient(evidence, expected), *evidence.advice)[:2]
     result = Result(exercise.id, marks, advice=advice, printed=evidence.printed)
+    if evidence.renames:
+        result = _misnamed(result, evidence.renames)
     if not seen or not explain:
         return result
     unwritten = [f for f in seen if f.fault and f.fault.kind == "not_started"]
@@ -82,6 +87,33 @@ def _is_readable(evidence: Evidence) -> bool:
     return True
 
 
+def _cut_gradient(evidence: Evidence, expected: dict[str, Expected]) -> tuple[str, ...]:
+    """A note for an answer whose gradients no criterion asks about."""
+    is_cut = any(
+        array.has_gradient and not evidence.of(criterion).values[name].has_gradient
+        for criterion, records in expected.items()
+        for name, array in records.values.items()
+    )
+    note = f"No gradient flows back through your result, so it could not train. {_GRADIENT_NUDGE}"
+    return (note,) if is_cut else ()
+
+
+def _misnamed(result: Result, renames: tuple[tuple[str, str], ...]) -> Result:
+    """The names take a share of each criterion's points, so the total stays as it is."""
+    marks = [replace(mark, points=mark.points * (1 - NAMES_SHARE)) for mark in result.marks]
+    marks.append(Mark("names", result.max_score * NAMES_SHARE, False))
+    if not result.passed:
+        return replace(result, marks=tuple(marks))
+    return replace(
+        result,
+        marks=tuple(marks),
+        mistake=MISNAMED,
+        headline="Your module is right, except for its names.",
+        evidence=tuple(f"Rename `{theirs}` to `{ours}`." for theirs, ours in renames[:20]),
+        nudge="Weights are saved and loaded by name, so use the exercise's names.",
+    )
+
+
 def _not_started(result: Result, finding: Finding) -> Result:
     assert finding.fault
     place = finding.fault.line.partition(":")[0]
@@ -110,12 +142,13 @@ def _observed(exercise: CodeExercise, result: Result, seen: list[Finding]) -> Re
 
 
 def _faulted(exercise: CodeExercise, result: Result, fault: Fault) -> Result:
-    evidence = [fault.message] if fault.kind in _HEADLINES else []
+    message, cause = in_plain_words(fault.message) if fault.kind == "error" else (fault.message, "")
+    evidence = [message] if fault.kind in _HEADLINES else []
     if fault.line:
         evidence.append(f"At {fault.line}")
     if fault.inputs and fault.kind != "off_limits":
         evidence.append(f"It was called with: {fault.inputs}")
-    nudge = _NUDGES.get(fault.kind, "")
+    nudge = _NUDGES.get(fault.kind, cause)
     if fault.kind == "wrong_signature":
         nudge = f"Keep the exercise's signature: {_signatures(exercise)}."
     return replace(

@@ -2,13 +2,15 @@
 
 import operator
 import traceback
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import torch
 
 from autograder.checking.kernel_state import standard_state
 from autograder.checking.learner_code import LearnerCode, quote_line
+from autograder.checking.other_names import renames
+from autograder.checking.renamed import Caller, right_naming, under
 from autograder.checking.watch import Watch
 from autograder.spec.arrays import pack
 from autograder.spec.curriculum import curriculum
@@ -37,12 +39,28 @@ def probe(exercise: Exercise, answer: Any, seed: int, substitute: tuple[str, ...
     blocks = curriculum().earlier_references(exercise)
     names = code.global_names()
     uses = tuple(n for n in blocks if n in names and code.namespace.get(n) is not blocks[n])
-    watch, observations, changed = Watch(exercise, code), {}, False
+    watch, naming = Watch(exercise, code), None
+
+    def run(tried: Any, criterion: Criterion, caller: Caller) -> tuple[Observation, Trial]:
+        return observe(exercise, tried, criterion, seed, caller=caller)
+
     with standard_state() as printed, code.replacing({name: blocks[name] for name in substitute}):
-        for criterion in exercise.criteria:
-            seen, trial = observe(exercise, answer, criterion, seed, changed, watch.call)
-            observations[criterion.name], changed = seen, trial.changed_input
-    return Evidence(observations, None, uses, tuple(watch.advice), printed.getvalue())
+        observations = _observe_all(exercise, answer, seed, watch.call)
+        faults = [seen.fault.kind for seen in observations.values() if seen.fault]
+        if "misnamed_submodule" in faults and (naming := right_naming(exercise, answer, run)):
+            observations = _observe_all(exercise, answer, seed, under(naming, answer, watch.call))
+    advice = tuple(watch.advice)
+    return Evidence(observations, None, uses, advice, printed.getvalue(), renames(naming or {}))
+
+
+def _observe_all(
+    exercise: CodeExercise, answer: Any, seed: int, caller: Caller
+) -> dict[str, Observation]:
+    observations, changed = {}, False
+    for criterion in exercise.criteria:
+        seen, trial = observe(exercise, answer, criterion, seed, changed, caller)
+        observations[criterion.name], changed = seen, trial.changed_input
+    return observations
 
 
 def observe(
@@ -51,7 +69,7 @@ def observe(
     criterion: Criterion,
     seed: int,
     changed_before: bool = False,
-    caller: Callable[..., Any] = operator.call,
+    caller: Caller = operator.call,
 ) -> tuple[Observation, Trial]:
     """Run one criterion's trial, under `standard_state`."""
     trial = Trial(exercise.reference, f"{seed} {exercise.id} {criterion.name}", caller)

@@ -23,7 +23,8 @@ def pack(value: Any) -> Array:
     if numbers.dtype.kind not in _KINDS:
         raise TypeError(f"it is a {type(value).__name__}, where numbers were expected")
     kind = _KINDS[numbers.dtype.kind]
-    return Array(kind, numbers.shape, numbers.astype(_DTYPES[kind]).tobytes(), is_tensor)
+    data = numbers.astype(_DTYPES[kind]).tobytes()
+    return Array(kind, numbers.shape, data, is_tensor, is_tensor and value.requires_grad)
 
 
 def _plain(value: Any) -> Any:

@@ -30,6 +30,7 @@ class Array:
     shape: tuple[int, ...]
     data: bytes
     is_tensor: bool = False
+    has_gradient: bool = False
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,7 @@ class Evidence:
     uses: tuple[str, ...] = ()  # earlier exercises whose learner-written versions it calls
     advice: tuple[str, ...] = ()
     printed: str = ""
+    renames: tuple[tuple[str, str], ...] = ()  # it was tried with each first path as the second
 
     def of(self, criterion: str) -> Observation:
         missing = Observation(fault=self.fault or Fault("stopped", "This part did not run."))
