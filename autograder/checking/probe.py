@@ -7,6 +7,7 @@ from typing import Any
 
 import torch
 
+from autograder.checking.device_watch import DeviceWatch
 from autograder.checking.kernel_state import standard_state
 from autograder.checking.learner_code import LearnerCode, quote_line
 from autograder.checking.other_names import renames
@@ -26,7 +27,13 @@ INPUTS_CHANGED = "Your code changes a tensor that its caller passed in."
 MAX_MESSAGE = 400
 
 
-def probe(exercise: Exercise, answer: Any, seed: int, substitute: tuple[str, ...] = ()) -> Evidence:
+def probe(
+    exercise: Exercise,
+    answer: Any,
+    seed: int,
+    substitute: tuple[str, ...] = (),
+    watching: type[Watch] = DeviceWatch,
+) -> Evidence:
     """Try an answer. The earlier exercises named in `substitute` use their references."""
     if isinstance(exercise, PaperExercise):
         return Evidence({PAPER: read_lines(exercise.problem, answer)})
@@ -39,7 +46,7 @@ def probe(exercise: Exercise, answer: Any, seed: int, substitute: tuple[str, ...
     blocks = curriculum().earlier_references(exercise)
     names = code.global_names()
     uses = tuple(n for n in blocks if n in names and code.namespace.get(n) is not blocks[n])
-    watch, naming = Watch(exercise, code), None
+    watch, naming = watching(exercise, code), None
 
     def run(tried: Any, criterion: Criterion, caller: Caller) -> tuple[Observation, Trial]:
         return observe(exercise, tried, criterion, seed, caller=caller)

@@ -1,134 +1,151 @@
-"""Watching an answer run, for what is off limits and for what would break on a GPU."""
+"""Watching an answer run, for what is off limits."""
 
 import sys
-from collections.abc import Callable
-from functools import cache
-from types import FrameType
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import cache, lru_cache
+from types import CodeType, FrameType, FunctionType
 from typing import Any, NoReturn
 
-import torch
-from torch import Tensor
 from torch.overrides import TorchFunctionMode
 
-from autograder.checking.learner_code import LearnerCode, functions_of, quote_line
+from autograder.checking.learner_code import LearnerCode, functions_of
 from autograder.spec.exercise import CodeExercise
 from autograder.spec.faults import TrialFault
 
-_FACTORIES = frozenset(
-    {"arange", "empty", "eye", "full", "linspace", "logspace", "ones", "rand", "randint"}
-    | {"randn", "randperm", "tensor", "zeros"}
-)
-_MOVES = frozenset({"to", "type_as", "cuda"})
-# These accept a CPU tensor beside a GPU one.
-_INDEXING = frozenset({"getitem", "setitem", "copy"})
-# These take their device from the first tensor alone.
-_FOLLOW_FIRST = frozenset({"expand_as", "view_as", "reshape_as"})
+# The code that an off-limits function has during a call. It must close over as many variables.
+_TRAP = """
+def enclosing({variables}):
+    def trap(*args, **kwargs):
+        from {module} import spring
+        return spring({key}, args, kwargs)
+        [{variables}]
+    return trap
+"""
+_originals: dict[int, FunctionType] = {}  # a working copy of each trapped function, by its id
+_calling: "Watch | None" = None
+_this_thread = threading.local()  # `is_watched`: it calls answers, or an answer started it
 
 
 @cache
-def _forbidden_code(exercise: CodeExercise) -> dict[int, str]:
-    """By identity, since code objects compare equal if a learner types the very same lines."""
+def _trap(function: FunctionType) -> CodeType:
+    code, names = function.__code__, dict[str, Any]()
+    copy = FunctionType(
+        code, function.__globals__, None, function.__defaults__, function.__closure__
+    )
+    copy.__kwdefaults__ = function.__kwdefaults__
+    _originals[id(function)] = copy
+    variables = [f"v{number}" for number in range(len(code.co_freevars))]
+    exec(_TRAP.format(variables=", ".join(variables), module=__name__, key=id(function)), names)
+    trap: CodeType = names["enclosing"](*variables).__code__
+    return trap
+
+
+def spring(key: int, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    """What a trap calls. A thread that has nothing to do with the answer is let through."""
+    if (watch := _calling) and getattr(_this_thread, "is_watched", False) and key in watch.trapped:
+        watch.bar(watch.trapped[key])
+    return _originals[key](*args, **kwargs)
+
+
+@cache
+def _forbidden(exercise: CodeExercise) -> dict[FunctionType, str]:
     names = {thing: f"`{thing.__name__}`" for thing in exercise.off_limits.code}
     names[exercise.reference] = f"the reference, `{exercise.package}.{exercise.id}`"
-    return {id(f.__code__): name for thing, name in names.items() for f in functions_of(thing)}
+    return {function: name for thing, name in names.items() for function in functions_of(thing)}
+
+
+@lru_cache(maxsize=1024)
+def _operation_name(dunder_name: str) -> str:
+    """`softmax`, for `softmax_`, `special_softmax` and `softmax.int` alike."""
+    return dunder_name.partition(".")[0].strip("_").removeprefix("special_")
 
 
 class Watch(TorchFunctionMode):
-    """Sees each torch call that an answer makes, and keeps all of them on the CPU."""
+    """Calls an answer, and stops it if it hands the job to what is off limits.
+
+    Python functions are given other code for the length of the call, which unlike tracing costs
+    nothing while the answer runs. Torch's operations are looked at only if some are off limits.
+    """
 
     def __init__(self, exercise: CodeExercise, code: LearnerCode) -> None:
         super().__init__()
         self.advice: list[str] = []
+        self.trapped = {id(function): name for function, name in _forbidden(exercise).items()}
+        self._swaps = [(each, each.__code__, _trap(each)) for each in _forbidden(exercise)]
         self._operations = exercise.off_limits.operations
-        self._forbidden = _forbidden_code(exercise)
         self._barred: TrialFault | None = None
-        self._has_device = False
         self._code = code
-        # Tensors that would sit on the CPU whatever the inputs' device, and where each was made.
-        self._strays: dict[int, tuple[Tensor, str]] = {}
 
     def call(self, answer: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-        self._strays.clear()
-        # Without an input that has a device, the CPU is as good a place as any.
-        given = [*args, *kwargs.values()]
-        self._has_device = any(isinstance(value, Tensor | torch.device) for value in given)
-        previous = sys.gettrace()
+        global _calling
+        outer, _this_thread.is_watched = _calling, True
         try:
-            with self:
-                sys.settrace(self._on_python_call)
+            _calling = self
+            for function, _, trap in self._swaps:
+                function.__code__ = trap
+            with watching_new_threads(), self._torch_mode():
                 result = answer(*args, **kwargs)
         finally:
-            sys.settrace(previous)
+            for function, code, _ in self._swaps:
+                function.__code__ = code
+            _calling = outer
         if self._barred:  # the answer caught it with a bare `except`
             raise self._barred
-        self._advise_on(self._strays.get(id(result), (None, ""))[1])
         return result
 
-    def _bar(self, what: str) -> NoReturn:
+    def _torch_mode(self) -> AbstractContextManager[Any]:
+        return self if self._operations else nullcontext()
+
+    def bar(self, what: str) -> NoReturn:
         self._barred = TrialFault("off_limits", f"Your answer hands the job to {what}.")
         raise self._barred
-
-    def _on_python_call(self, frame: FrameType, _event: str, _argument: Any) -> None:
-        if id(frame.f_code) in self._forbidden:
-            self._bar(self._forbidden[id(frame.f_code)])
 
     def __torch_function__(
         self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
     ) -> Any:
-        kwargs = kwargs or {}
-        name = getattr(func, "__name__", "").partition(".")[0].strip("_").removeprefix("special_")
+        name = _operation_name(getattr(func, "__name__", ""))
         if name in self._operations:
-            self._bar(f"torch's `{name}`")
-        is_placed = kwargs.get("device") is not None
-        if is_placed:
-            kwargs = {**kwargs, "device": "cpu"}
-        if name in _MOVES:
-            return self._move(name, func, args, kwargs)
-        result = func(*args, **kwargs)
-        if self._has_device and not is_placed and isinstance(result, Tensor) and result.ndim:
-            if name in _FACTORIES:
-                self._strays[id(result)] = (result, self._current_line())
-            elif self._strays:
-                self._follow(name, [*args, *kwargs.values()], result)
-        return result
+            self.bar(f"torch's `{name}`")
+        return self._run_operation(name, func, args, kwargs or {})
 
-    def _move(self, name: str, func: Callable[..., Any], args: Any, kwargs: Any) -> Tensor:
-        tensor, *targets = args
-        if name == "cuda":
-            self._advise(f"`.cuda()` fails on a machine with no GPU ({self._current_line()}).")
-            moved: Tensor = tensor
-        else:
-            on_cpu = ["cpu" if isinstance(t, str | torch.device) else t for t in targets]
-            moved = func(tensor, *on_cpu, **kwargs)
-        stray = self._strays.pop(id(tensor), None)
-        only_casts = all(isinstance(t, torch.dtype) for t in [*targets, *kwargs.values()])
-        if stray and name == "to" and only_casts:
-            self._strays[id(moved)] = (moved, stray[1])
-        return moved
+    def _run_operation(self, name: str, func: Callable[..., Any], args: Any, kwargs: Any) -> Any:
+        return func(*args, **kwargs)
 
-    def _follow(self, name: str, arguments: list[Any], result: Tensor) -> None:
-        arguments = arguments[:1] if name in _FOLLOW_FIRST else arguments
-        flat = [x for a in arguments for x in (a if isinstance(a, list | tuple) else [a])]
-        tensors = [x for x in flat if isinstance(x, Tensor) and x.ndim]
-        origins = [self._strays[id(x)][1] for x in tensors if id(x) in self._strays]
-        if origins and len(origins) == len(tensors):
-            self._strays[id(result)] = (result, origins[0])
-        elif origins and name not in _INDEXING:
-            self._advise_on(origins[0])
 
-    def _advise_on(self, origin: str) -> None:
-        if origin:
-            self._advise(
-                f"This would fail on a GPU, because it makes a tensor on the CPU ({origin}). "
-                "Pass `device=`, with the device of an input."
-            )
+class _Relay(TorchFunctionMode):
+    """A mode belongs to one thread. This shows another's operations to the current watch."""
 
-    def _advise(self, advice: str) -> None:
-        if advice not in self.advice and len(self.advice) < 2:
-            self.advice.append(advice)
+    def __torch_function__(
+        self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
+    ) -> Any:
+        if watch := _calling:
+            return watch.__torch_function__(func, types, args, kwargs)
+        return func(*args, **(kwargs or {}))
 
-    def _current_line(self) -> str:
-        frame: FrameType | None = sys._getframe()
-        while frame and not self._code.owns(frame):
-            frame = frame.f_back
-        return quote_line(frame, frame.f_lineno) if frame else ""
+
+def _on_thread_start(frame: FrameType, _event: str, _argument: Any) -> Any:
+    """A trace function for a thread's first frame: the relay is on until that frame returns."""
+    _this_thread.is_watched, frame.f_trace_lines = True, False
+    sys.settrace(lambda *_: None)
+    relay = _Relay()
+    relay.__enter__()
+
+    def on_event(_frame: FrameType, event: str, _argument: Any) -> Any:
+        if event == "return":
+            relay.__exit__(None, None, None)
+        return on_event
+
+    return on_event
+
+
+@contextmanager
+def watching_new_threads() -> Iterator[None]:
+    """Threads that start in this block are watched whenever an answer is being called."""
+    previous = threading.gettrace()
+    threading.settrace(_on_thread_start)
+    try:
+        yield
+    finally:
+        threading.settrace(previous)

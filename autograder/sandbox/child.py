@@ -7,14 +7,17 @@ import pickle
 import signal
 import sys
 import tempfile
+import threading
 import warnings
 from pathlib import Path
 from typing import NoReturn
 
 import torch
 
+from autograder.checking.device_watch import DeviceWatch, names_a_device
 from autograder.checking.probe import probe
 from autograder.checking.seeds import VISIBLE_SEED
+from autograder.checking.watch import Watch, watching_new_threads
 from autograder.sandbox import confinement
 from autograder.sandbox.channel import Channel
 from autograder.sandbox.messages import (
@@ -25,7 +28,8 @@ from autograder.sandbox.messages import (
     Ready,
     encode,
 )
-from autograder.sandbox.program import Notebook, describe
+from autograder.sandbox.program import Notebook, Program, describe
+from autograder.sandbox.settings import MB
 from autograder.spec.curriculum import curriculum
 from autograder.spec.evidence import Evidence, Fault
 from autograder.spec.exercise import CodeExercise
@@ -62,19 +66,28 @@ def _detach(channel: Channel, scratch: Path) -> None:
     builtins.input = _no_input
     sys.breakpointhook = lambda *arguments, **options: None
     warnings.simplefilter("ignore")
-    # OpenMP ends a process that asks for threads and cannot have them.
+    threading.stack_size(2 * MB)  # stacks count towards the memory limit
+    # OpenMP's idle threads spin, which would be charged as time.
     torch.set_num_threads = torch.set_num_interop_threads = lambda nthreads: None
     torch.manual_seed(0)
 
 
-def _evidence(notebook: Notebook, exercise_id: str, seed: int, names: tuple[str, ...]) -> Evidence:
+def _watch_for(program: Program) -> type[Watch]:
+    """Looking at every torch call is slow, and changes a score only by keeping it on the CPU."""
+    may_leave = any(names_a_device(snippet.source) for snippet in program.snippets)
+    return DeviceWatch if may_leave or torch.backends.mps.is_built() else Watch
+
+
+def _evidence(
+    notebook: Notebook, watch: type[Watch], exercise_id: str, seed: int, names: tuple[str, ...]
+) -> Evidence:
     answer = notebook.answer(exercise_id)
     if type(answer) is Fault:
         return Evidence(fault=answer)
     exercise = curriculum().find(exercise_id)
     assert exercise is not None
     try:
-        return probe(exercise, answer, seed, names)
+        return probe(exercise, answer, seed, names, watch)
     except BaseException as error:
         return Evidence(fault=Fault("error", f"Checking this answer raised {describe(error)}"))
 
@@ -84,7 +97,7 @@ def rehearse(stem: str) -> None:
     for exercise in curriculum().lesson(stem).exercises:
         curriculum().earlier_references(exercise)
         if isinstance(exercise, CodeExercise):
-            probe(exercise, exercise.define(exercise.source), VISIBLE_SEED)
+            probe(exercise, exercise.define(exercise.source), VISIBLE_SEED, (), Watch)
 
 
 def serve(channel: Channel) -> NoReturn:
@@ -107,11 +120,12 @@ def serve(channel: Channel) -> NoReturn:
             say(Ready(os.getpid(), describe(error)))
             raise
         say(Ready(os.getpid()))
-        notebook = Notebook(program)
-        notebook.run(say, check_memory)
+        notebook, watch = Notebook(program), _watch_for(program)
+        with watching_new_threads():
+            notebook.run(say, check_memory)
         say(Loaded(notebook.errors[:100]))
         while True:
-            evidence = _evidence(notebook, *pickle.loads(channel.receive()))
+            evidence = _evidence(notebook, watch, *pickle.loads(channel.receive()))
             check_memory()
             say(Probed(evidence))
     except MemoryError:

@@ -22,6 +22,9 @@ from autograder.spec.curriculum import curriculum
 _NOBODY = 65534
 _PR_SET_PDEATHSIG = 1
 _OPEN_FILES = 64
+_SPARE_THREADS = 1024  # room for the rest of the account's programs to start theirs
+_CAPABILITIES_VERSION = 0x20080522
+_SPARED_CAPABILITIES = 1 << 21 | 1 << 24  # CAP_SYS_ADMIN and CAP_SYS_RESOURCE
 _SYSTEM_PATHS = (
     "/lib",
     "/lib64",
@@ -153,7 +156,7 @@ def prepare() -> None:
     if not unavailable("landlock"):
         from autograder.sandbox import syscalls
 
-        syscalls.build()
+        syscalls.build(True)
 
 
 def confine(settings: SandboxSettings, scratch: Path) -> None:
@@ -168,12 +171,37 @@ def confine(settings: SandboxSettings, scratch: Path) -> None:
         return
     from autograder.sandbox import syscalls
 
-    # Both restrictions bind only the thread that asks for them.
+    # Both restrictions bind only the thread that asks for them, and those that it starts.
     if psutil.Process().num_threads() != 1:
         raise GraderFault("a library started a thread before the process was confined")
+    threads = _bound_threads()
     if settings.confinement == "landlock":
         _restrict_files(scratch)
-    syscalls.restrict()
+    syscalls.restrict(threads)
+
+
+def _bound_threads() -> bool:
+    """Set a ceiling on threads that holds between two looks of the watchdog, if Linux will.
+
+    It counts all of an account's threads, and spares root and the holders of two capabilities.
+    """
+    import resource
+
+    libc, header = ctypes.CDLL(None), (ctypes.c_uint32 * 2)(_CAPABILITIES_VERSION, 0)
+    held = (ctypes.c_uint32 * 6)()  # effective, permitted, inheritable; then their upper halves
+    try:
+        if os.getuid() == 0:
+            os.setresuid(_NOBODY, -1, -1)  # files go by the effective id, which stays
+        on_the_machine = int(Path("/proc/loadavg").read_bytes().split()[3].partition(b"/")[2])
+    except OSError:
+        return False
+    ceiling = on_the_machine + _SPARE_THREADS
+    if not 0 <= resource.getrlimit(resource.RLIMIT_NPROC)[1] <= ceiling:
+        resource.setrlimit(resource.RLIMIT_NPROC, (ceiling, ceiling))
+    if libc.capget(header, held):
+        return False
+    held[0] &= ~_SPARED_CAPABILITIES
+    return not libc.capset(header, held)
 
 
 def _become_nobody(scratch: Path, private: Iterable[Path]) -> None:

@@ -1,4 +1,4 @@
-"""Ending a learner's process that takes too much time, memory or disk."""
+"""Ending a learner's process that takes too much time, memory or disk, or too many threads."""
 
 import contextlib
 import os
@@ -90,6 +90,9 @@ class Watchdog(threading.Thread):
             if _has_ended(process):
                 kill(self._pid)
                 return
+            if sys.platform == "linux" and process.num_threads() > self._limits.threads:
+                self.verdict = f"ran more than {self._limits.threads} threads at once"
+                return
             if task and self._is_asleep(process):
                 asleep += _INTERVAL
             spent = asleep + sum(process.cpu_times()[:2])
@@ -120,14 +123,21 @@ class Watchdog(threading.Thread):
         # Only Linux tells a sleeping process from a waiting one; elsewhere half the time counts.
         if sys.platform != "linux":
             return int(time.monotonic() / _INTERVAL) % 2 == 0
-        return bool(process.status() == psutil.STATUS_SLEEPING)
+        with contextlib.suppress(psutil.NoSuchProcess):  # a thread has just ended
+            states = (psutil.Process(thread.id).status() for thread in process.threads())
+            return all(state in (psutil.STATUS_SLEEPING, psutil.STATUS_ZOMBIE) for state in states)
+        return False
 
     def _written(self, process: psutil.Process) -> int:
         """Bytes written anywhere but the channel, so deleting a file hides nothing."""
         try:
             return int(process.io_counters().write_chars) - self._replied
         except (AttributeError, ValueError, RuntimeError, OSError, psutil.AccessDenied):
-            return sum(path.stat().st_size for path in self._scratch.glob("*") if path.exists())
+            total = 0
+            for path in self._scratch.rglob("*"):
+                with contextlib.suppress(FileNotFoundError):
+                    total += path.lstat().st_size
+            return total
 
     def _too_many_files(self) -> bool:
         count, folders = 0, [str(self._scratch)]

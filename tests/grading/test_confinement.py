@@ -25,6 +25,7 @@ pytestmark = pytest.mark.confined
 CONFINED, FREE = SandboxSettings("landlock"), SandboxSettings("none")
 PRELUDE = """
 import ctypes, fcntl, mmap, os, pathlib, resource, signal, socket, subprocess, sys, threading
+from concurrent.futures import ThreadPoolExecutor
 libc = ctypes.CDLL(None, use_errno=True)
 def c(name, *arguments):
     result = getattr(libc, name)(*arguments)
@@ -66,6 +67,7 @@ def bystander():
     "code",
     [
         "open(P).read()",
+        "ThreadPoolExecutor().submit(lambda: open(P).read()).result()",
         "os.listdir(os.path.dirname(P))",
         "open(P, 'a').write('x')",
         "open(P + '.new', 'w')",
@@ -105,7 +107,7 @@ def test_the_checkout_and_the_current_folder_are_out_of_reach(private, monkeypat
 def test_emptying_a_file_is_refused_without_landlocks_help(private):
     """As on kernels before 6.2, whose Landlock does not cover it."""
     code = (
-        "import os, pytest\nfrom autograder.sandbox import syscalls\nsyscalls.restrict()\n"
+        "import os, pytest\nfrom autograder.sandbox import syscalls\nsyscalls.restrict(True)\n"
         "for mode in (os.O_RDONLY, os.O_ACCMODE):\n"
         f"    pytest.raises(PermissionError, os.open, {str(private)!r}, mode | os.O_TRUNC)\n"
         f"pytest.raises(PermissionError, os.truncate, {str(private)!r}, 0)"
@@ -215,7 +217,8 @@ def test_no_process_can_be_traced(bystander):
     [
         "os.fork() or os._exit(0)",
         "subprocess.run(['true'])",
-        "threading.Thread(target=int).start()",
+        "ThreadPoolExecutor().submit(lambda: os.fork() or os._exit(0)).result()",
+        "os.posix_spawn('/bin/true', ['true'], {})",
         "os.memfd_create('spare')",
         "mmap.mmap(-1, 4096, flags=mmap.MAP_SHARED)",
         "c('shmctl', c('shmget', 0, 4096, 0o600), 0, None)",
@@ -258,6 +261,14 @@ def test_the_process_holds_nothing_of_the_graders(private, monkeypatch):
             "    os.remove('a')\n    time.sleep(0.01)\ntime.sleep(9)",
             "wrote more than 1 MB",
         ),
+        ("ThreadPoolExecutor().submit(exec, 'while True: pass').result()", "did not finish"),
+        ("ThreadPoolExecutor().submit(threading.Event().wait).result()", "did not finish"),
+        (
+            "import time\nthreading.Thread(target=time.sleep, args=[60]).start()\n"
+            "libc.pthread_exit(0)",
+            "did not finish",
+        ),
+        ("import time\nlist(ThreadPoolExecutor(9).map(time.sleep, [9] * 9))", "than 4 threads"),
         ("os._exit(0)", "ended Python"),
         ("os.abort()", "crashed Python"),
         ("os.closerange(3, 64)\nwhile True: pass", "ended Python"),
@@ -265,9 +276,23 @@ def test_the_process_holds_nothing_of_the_graders(private, monkeypatch):
 )
 def test_limits_stop_the_process(code, reason):
     seconds = 0.3 if "finish" in reason else 5
-    limits = Limits(seconds=seconds, memory=64 * MB, disk=MB, files=50)
+    limits = Limits(seconds=seconds, memory=64 * MB, disk=MB, files=50, threads=4)
     with pytest.raises(Stopped, match=reason):
         errors_of(code, SandboxSettings("landlock", limits))
+
+
+def test_linux_itself_bounds_the_threads_even_of_root():
+    """With a ceiling that is used up already, so that the test starts no crowd of threads."""
+    code = """
+import pytest, resource, threading
+from autograder.sandbox import confinement
+assert confinement._bound_threads()
+assert 0 < resource.getrlimit(resource.RLIMIT_NPROC)[1] < 100_000
+threading.Thread(target=int).start()
+resource.setrlimit(resource.RLIMIT_NPROC, (1, 1))
+pytest.raises(RuntimeError, threading.Thread(target=int).start)
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 CHANNEL = """

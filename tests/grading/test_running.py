@@ -116,12 +116,25 @@ def test_answers_that_call_a_crashing_one_use_the_reference():
         "import os; os.write(1, b'1.0'); os.write(2, b'noise')",
         "torch.set_num_threads(4); torch.ones(300, 300).exp() @ torch.ones(300, 300)",
         "display(scores)",
+        "scores = scores.cuda().to('mps')",
+        "import concurrent.futures as f; scores, _ = f.ThreadPoolExecutor(32).map(torch.clone, [scores] * 2)",  # noqa: E501
         "import matplotlib.pyplot as plt; plt.close()",
     ],
 )
 def test_harmless_habits_keep_the_score(statement):
     job = job_with(softmax=softmax_that_first(statement))
     assert failed(run(job, replace(TERMS, limits=Limits()))) == {}
+
+
+@pytest.mark.parametrize("job", ["torch.softmax", "lambda x, _: course_lib.softmax(x)"])
+@pytest.mark.parametrize("pool", ["ThreadPoolExecutor()", "started"])
+def test_what_is_off_limits_is_so_in_a_thread_too(job, pool):
+    answer = (
+        "import course_lib\nfrom concurrent.futures import ThreadPoolExecutor\n"
+        "started = ThreadPoolExecutor(1)\nstarted.submit(int).result()\n"
+        f"def softmax(scores):\n    return {pool}.submit({job}, scores, -1).result()"
+    )
+    assert failed(run(job_with(softmax=answer)))["softmax"].mistake == "off_limits"
 
 
 def test_an_error_is_shown_at_its_line():
