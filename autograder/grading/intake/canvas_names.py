@@ -14,7 +14,7 @@ _ID = r"[1-9][0-9]{0,19}"
 _UPLOAD = rf"(?:(?P<attachment>{_ID})_(?P<file>.+)|(?:text|link)\.html)"
 _ANONYMOUS = re.compile(rf"(?P<late>LATE_)?anon_(?P<user>[A-Za-z0-9]{{5}})_{_UPLOAD}")
 _AFTER_THE_NAME = re.compile(rf"(?P<late>(?i:late)_)?(?P<user>{_ID})_{_UPLOAD}")
-_SMALL = 100  # groups and lessons are numbered below this, and users and uploads seldom are
+_SMALL = 100  # groups are numbered below this, and users seldom are
 _YEARS = range(2000, 2100)
 
 
@@ -56,9 +56,9 @@ def _readings(name: str) -> list[Reading]:
 def _nearest(readings: list[Reading], clear: Sequence[Reading]) -> list[Reading]:
     """The readings whose numbers are of the size that the download's other files have."""
     if not clear:
-        plausible = [each for each in readings if min(each.numbers) >= _SMALL]
-        # A group numbered in the hundreds is rarer than a file whose name starts with a number.
-        return plausible[:1] if plausible else readings[:1]
+        # A group's number is small, and a site has more attachments than users.
+        first, (user, attachment) = readings[0].numbers[0], readings[1].numbers
+        return [readings[1 if first < _SMALL and first < user < attachment else 0]]
     usual = [median(each.numbers[place] for each in clear) for place in (0, 1)]
     gaps = [
         sum(abs(math.log10(n / u)) for n, u in zip(each.numbers, usual, strict=True) if n)
