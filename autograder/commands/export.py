@@ -1,9 +1,15 @@
-"""Fill in a Canvas or Moodle gradebook, or build a Gradescope autograder."""
+"""Fill in a gradebook, zip feedback to hand back, or build a Gradescope autograder."""
 
 import argparse
 from pathlib import Path
 
 from autograder.errors import UserError
+
+_COURSE_GRADEBOOKS = {
+    "canvas": "Grades > Export",
+    "blackboard": "Download Gradebook, or Work Offline > Download",
+    "brightspace": "Grades > Export, with points grades",
+}
 
 
 def _add_gradebook_options(parser: argparse.ArgumentParser, file: str) -> None:
@@ -17,7 +23,9 @@ def _add_gradebook_options(parser: argparse.ArgumentParser, file: str) -> None:
     )
     parser.add_argument("--course", type=Path, metavar="DIR", help="the course, if it has moved")
     parser.add_argument(
-        "--partial", action="store_true", help="export scores whose written answers are unmarked"
+        "--partial",
+        action="store_true",
+        help="export scores that may still rise",
     )
     parser.add_argument(
         "--unscaled", action="store_true", help="write points as they are, whatever the maximum"
@@ -27,15 +35,16 @@ def _add_gradebook_options(parser: argparse.ArgumentParser, file: str) -> None:
 def configure(parser: argparse.ArgumentParser) -> None:
     systems = parser.add_subparsers(dest="system", required=True, metavar="SYSTEM")
 
-    canvas = systems.add_parser("canvas", help="fill in a gradebook exported from Canvas")
-    _add_gradebook_options(canvas, "the file from Grades > Export")
-    canvas.add_argument(
-        "--column",
-        action="append",
-        default=[],
-        metavar="LESSON=HEADING",
-        help="where a lesson, or `total`, goes; may be repeated (default: by the headings)",
-    )
+    for system, file in _COURSE_GRADEBOOKS.items():
+        book = systems.add_parser(system, help=f"fill in a gradebook from {system.title()}")
+        _add_gradebook_options(book, f"the file from {file}")
+        book.add_argument(
+            "--column",
+            action="append",
+            default=[],
+            metavar="LESSON=HEADING",
+            help="where a lesson, or `total`, goes; may be repeated (default: by the headings)",
+        )
 
     moodle = systems.add_parser("moodle", help="fill in a Moodle grading worksheet")
     _add_gradebook_options(moodle, "the file from Download grading worksheet")
@@ -61,8 +70,9 @@ def _gradescope(options: argparse.Namespace) -> int:
 
 def _gradebook(options: argparse.Namespace) -> int:
     from autograder.grading.records.grades import read_grades
-    from autograder.integrations import canvas, moodle
-    from autograder.integrations.gradebooks import Choices
+    from autograder.integrations import blackboard, brightspace, canvas, moodle
+    from autograder.integrations.gradebooks.columns import fill_gradebook
+    from autograder.integrations.gradebooks.filling import Choices
     from autograder.storage import replace_file
 
     source: Path = options.gradebook
@@ -75,16 +85,17 @@ def _gradebook(options: argparse.Namespace) -> int:
     if not grades.lessons:
         raise UserError(f"{options.out} holds no grades for a lesson that counts.")
     choices = Choices(options.partial, options.unscaled)
-    if options.system == "canvas":
-        table = canvas.read_gradebook(source)
-        outcome = canvas.fill_gradebook(table, grades, options.column, choices)
-    else:
+    if options.system == "moodle":
         table = moodle.read_worksheet(source)
         outcome = moodle.fill_worksheet(table, grades, options.lesson, options.column, choices)
+    else:
+        system = {"canvas": canvas, "blackboard": blackboard, "brightspace": brightspace}
+        book = system[options.system].read_gradebook(source)
+        table, outcome = book.table, fill_gradebook(book, grades, options.column, choices)
     print("\n".join(outcome.lines))
     if not outcome.filled:
         raise UserError("No score could be exported, for the reasons above. Nothing was written.")
-    replace_file(target, table.text())
+    replace_file(target, table.text(",;" if options.system in ("canvas", "moodle") else ","))
     print(f"Wrote {target}, with {outcome.filled} score{'s' * (outcome.filled != 1)}.")
     return 0
 

@@ -5,28 +5,28 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from autograder.errors import UserError
+from autograder.grading.intake.roster import PARTICIPANT, name_key
+from autograder.grading.intake.senders import Sender
 from autograder.grading.intake.table import Row, Table, plain, read_table
 from autograder.grading.records.grades import Grades
-from autograder.integrations.gradebooks import (
+from autograder.integrations.gradebooks.columns import column_called, lesson_called
+from autograder.integrations.gradebooks.filling import (
     TOTAL,
     Choices,
     ExportSummary,
-    RowFinder,
     Target,
-    column_called,
     fill,
-    lesson_called,
     marks_for,
     number_in,
 )
+from autograder.integrations.gradebooks.rows import Found, Mark, RowFinder, index_rows, only
 
-_PARTICIPANT = re.compile(r"[^\d@]+(\d+)")
 _MIN_COLUMNS = 4
 
 
 def _is_participant(row: Row) -> bool:
     filled = sum(map(bool, row.cells))
-    return bool(_PARTICIPANT.fullmatch(row[0])) and filled >= _MIN_COLUMNS
+    return bool(PARTICIPANT.fullmatch(row[0])) and filled >= _MIN_COLUMNS
 
 
 def _find_header(rows: Sequence[Row]) -> int | None:
@@ -68,40 +68,80 @@ def _maximum(table: Table, rows: list[Row], column: int) -> str:
     return min(maxima) if len(figures) == 1 and (stated is not None or all(figures)) else ""
 
 
-def _lesson_of(finder: RowFinder, grades: Grades) -> str:
+class _Finder(RowFinder):
+    """Moodle's number is a participant's or a group's, and holds for one assignment."""
+
+    def __init__(self, table: Table, rows: list[Row], identifier: int, grade: int) -> None:
+        # With translated headings, the name comes second and the group just before the grade.
+        name, group = table.column("Full name") or 1, table.column("Group", "Groups") or grade - 1
+        ids = [c for c in range(grade) if c not in (identifier, name, table.column("Group"))]
+        super().__init__(rows, ids, [name])
+        self._identifier = identifier
+        self._by_number = index_rows(rows, lambda row: [re.sub(r"\D", "", row[identifier])])
+        self._by_group = index_rows(rows, lambda row: [name_key(row[group])] * (group != name))
+
+    def numbered(self, sender: Sender) -> list[Row]:
+        """The row with the sender's number, if nothing suggests that the number is a group's."""
+        rows = self._by_number.get(sender.system_id, []) if sender.system == "moodle" else []
+        return [row for row in rows if sender.anonymous or self.is_called(row, sender.name)]
+
+    def find(self, mark: Mark) -> Found:
+        learner, senders = mark.learner, list(mark.senders.values())
+        if rows := next(filter(None, map(self.numbered, senders)), None):
+            return only(rows)
+        if rows := self.with_ids(learner):
+            return only(rows)
+        for sender in senders:
+            called = name_key(sender.name or sender.system_id)
+            if members := self._by_group.get(called):
+                if called == name_key(learner.name or learner.id):
+                    return Found(members)  # no roster has divided the group into its members
+                ids = {learner.id.casefold(), *getattr(learner, "aliases", ())}
+                return only(
+                    [
+                        row
+                        for row in members
+                        if row[self._identifier].casefold() in ids
+                        or self.is_called(row, learner.name)
+                    ]
+                )
+        if any(sender.anonymous for sender in senders):
+            problem = "they are anonymous, and only their assignment's worksheet has their number"
+            return Found(problem=problem, may_be_anyones=True)
+        return self.find_by_id_or_name(mark, "moodle")
+
+
+def _lesson_of(finder: _Finder, grades: Grades) -> str:
     """A worksheet is for one assignment, and its participants' numbers say which."""
-    lessons = list(grades.lessons)
-    matching = [
-        lesson
-        for lesson in lessons
-        if any(
-            mark.status != "not_submitted" and finder.find(mark.learner)
-            for mark in marks_for(lesson, grades)
-        )
-    ]
-    if len(matching or lessons) > 1:
-        raise UserError(
-            f"Several lessons could go into this worksheet. Choose with --lesson from "
-            f"{', '.join([*(matching or lessons), TOTAL])}."
-        )
-    return (matching or lessons)[0]
+    numbered, possible = [], []
+    for lesson in grades.lessons:
+        marks = marks_for(lesson, grades)
+        senders = [sender for mark in marks for sender in mark.senders.values()]
+        if any(map(finder.numbered, senders)):
+            numbered.append(lesson)
+        elif not any(e.system == "moodle" and name_key(e.name) in finder.by_name for e in senders):
+            possible.append(lesson)  # otherwise the same people have other numbers here
+    if len(numbered or possible) == 1:
+        return (numbered or possible)[0]
+    raise UserError(
+        "The participants' numbers do not show which lesson this worksheet is for. "
+        f"Choose with --lesson from {', '.join([*(numbered or grades.lessons), TOTAL])}."
+    )
 
 
 def fill_worksheet(
     table: Table, grades: Grades, lesson: str | None, heading: str | None, choices: Choices
 ) -> ExportSummary:
     identifier = table.column("Identifier") or 0
-    rows = [row for row in table.rows if _PARTICIPANT.fullmatch(row[identifier])]
+    rows = [row for row in table.rows if PARTICIPANT.fullmatch(row[identifier])]
     if not rows:
         raise UserError(f"{table.path} has no row that starts like 'Participant 123'.")
-    columns = range(len(table.header.raw))
-    column = column_called(heading, table, columns) if heading else _grade_column(table, rows)
-    name = table.column("Full name") or 1  # which is no id: two people may share one
-    about_the_learner = [c for c in range(column) if c not in (identifier, name)]
-    finder = RowFinder(
-        "moodle", rows, lambda row: re.sub(r"\D", "", row[identifier]), about_the_learner
-    )
+    titles = dict(enumerate(table.header.cells))
+    column = column_called(heading, table, titles) if heading else _grade_column(table, rows)
+    finder = _Finder(table, rows, identifier, column)
     chosen = lesson_called(lesson, grades) if lesson else _lesson_of(finder, grades)
-    return fill(
-        table, finder, [Target(chosen, column, _maximum(table, rows, column))], grades, choices
-    )
+    target = Target(chosen, column, _maximum(table, rows, column))
+    outcome = fill(table, finder, [target], grades, choices)
+    if table.separator == ";":
+        outcome.lines.append("When you upload it, choose Semicolon as the separator.")
+    return outcome

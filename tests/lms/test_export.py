@@ -4,6 +4,7 @@ import csv
 import io
 import random
 
+import openpyxl
 import pytest
 
 from autograder.cli import main
@@ -37,10 +38,11 @@ def export(tmp_path, monkeypatch, capsys):
         grades = records.Grades(dict.fromkeys(lessons, POINTS), tuple(learners))
         monkeypatch.setattr(records, "read_grades", lambda *_: grades)
         given, filled = tmp_path / "book.csv", tmp_path / "book-filled.csv"
-        given.write_bytes(text.encode())
+        content = text.encode() if isinstance(text, str) else text
+        given.write_bytes(content)
         filled.unlink(missing_ok=True)
         status = main(["export", system, str(tmp_path), str(given), *options])
-        assert given.read_bytes() == text.encode()
+        assert given.read_bytes() == content
         assert filled.exists() == (status == 0)
         return filled.read_bytes().decode() if status == 0 else None, "".join(capsys.readouterr())
 
@@ -158,6 +160,74 @@ def test_moodle_asks_which_lesson(export):
     assert export("moodle", moodle(ENGLISH), "--lesson", "2", **both)[0] == moodle(
         ENGLISH, "3.00", "0.00"
     )
+
+
+def test_a_cell_that_canvas_would_refuse_is_left(export):
+    filled, said = export("canvas", canvas("N/A"))
+    assert filled == canvas("N/A", "0.00") and "twin_1: their cell says N/A" in said
+
+
+def cells(text):
+    return list(csv.reader(io.StringIO(text.removeprefix("\ufeff"))))
+
+
+def as_excel_saves(text, kind):
+    rows, saved = [["Spring"], [], *cells(text), ["Total: 5"]], io.StringIO()
+    if kind != "xlsx":
+        csv.writer(saved, delimiter="\t" if kind == "utf-16" else ",").writerows(rows)
+        return saved.getvalue().encode(kind)
+    book, content = openpyxl.Workbook(), io.BytesIO()
+    for row in rows:
+        book.active.append([int(c) if c in list("12345") else c or None for c in row])
+    book.save(content)
+    return content.getvalue()
+
+
+@pytest.mark.parametrize("kind", ["cp1252", "utf-16", "xlsx"])
+def test_whatever_excel_saved_comes_back_as_plain_utf8_csv(export, kind):
+    for system, given, expected in (
+        ("canvas", canvas(), canvas("1.50", "0.00")),
+        ("moodle", moodle(ENGLISH), moodle(ENGLISH, "3.00", "0.00")),
+    ):
+        given, expected = (e.replace("A,", "Søren,").replace("=1+", "") for e in (given, expected))
+        assert cells(export(system, as_excel_saves(given, kind))[0]) == cells(expected)
+
+
+def blackboard(*scores):
+    header = ["Last Name", "First Name", "Username", "Student ID", "Availability"]
+    header += [
+        "Lesson 1 total [Total Pts: up to 9 Score] |8",
+        "Lesson 1 note [Total Pts: 0 Text] |7",
+    ]
+    header += [f"Lesson 1 [Total Pts: {2 * POINTS:g} Score] |9"]
+    rows = [["Zoë", "L", f"u{n}", f"0{n}", "Yes", "", "", e] for n, e in enumerate(scores, 1)]
+    return "".join(",".join(row) + "\r\n" for row in [header, *rows])
+
+
+def test_blackboard(export):
+    people = [Learner(each, "", "blackboard", each) for each in ("u2", "U1", "u3")]
+    given = blackboard("Needs Grading", "1.00", "Needs Grading")
+    filled, said = export("blackboard", given.replace(",", "\t").encode("utf-16"), people=people)
+    assert filled == blackboard("0.00", "3.00", "Needs Grading")
+    assert said.count("Changed") == 1
+
+
+def brightspace(*scores):
+    header = "OrgDefinedId,Username,Last Name,First Name,Quiz Points Grade <Numeric MaxPoints:5>,"
+    header += f"Lesson 1 Points Grade <Numeric MaxPoints:{2 * POINTS:g} Weight:5>"
+    names = ["One", "Two", "Twin", "Twin"]
+    rows = [f"#0{n},#u{n},{names[n - 1]},Learner,4,{e},#" for n, e in enumerate(scores, 1)]
+    return "\r\n".join([f"{header},End-of-Line Indicator", *rows, ""])
+
+
+def test_brightspace_has_no_id_in_common_with_its_downloads(export):
+    people = [
+        Learner(f"Learner {e}_2", f"Learner {e}", "brightspace", "2") for e in ("One", "Twin")
+    ]
+    filled, said = export("brightspace", brightspace(*[""] * 4), people=people)
+    assert filled == brightspace("3.00", "", "", "") and "lines 4, 5 all have their name" in said
+    filled, _ = export("brightspace", brightspace(*[""] * 4), people=[Learner("u4")])
+    assert filled == brightspace("", "", "", "3.00")
 
 
 def test_the_wrong_file_is_refused(export, tmp_path):

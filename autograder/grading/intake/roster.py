@@ -20,7 +20,7 @@ _NAME_HEADINGS = ("name", "full name", "student name", "student", "learner")
 _FIRST_NAMES = ("first name", "given name", "forename", "first")
 _LAST_NAMES = ("last name", "surname", "family name", "last")
 _GROUP_HEADINGS = ("group", "group name", "team", "team name", "groups")
-_PARTICIPANT = re.compile(r"[^\d@]+(\d+)")
+PARTICIPANT = re.compile(r"[^\d@]+(\d+)")
 _KNOWN = frozenset(map(plain, (*_ID_HEADINGS, *_NAME_HEADINGS, *_FIRST_NAMES, *_LAST_NAMES)))
 
 
@@ -40,7 +40,7 @@ def name_key(name: str) -> str:
     return plain("".join(letter for letter in letters if not unicodedata.combining(letter)))
 
 
-def _name_keys(name: str) -> frozenset[str]:
+def name_keys(name: str) -> frozenset[str]:
     """Systems differ in whether the family name comes first."""
     words = re.split(r"[\s,]+", name)
     turns = ("".join(words[start:] + words[:start]) for start in range(len(words)))
@@ -54,7 +54,7 @@ def _find_header(rows: Sequence[Row]) -> int | None:
 
 def read_roster(path: Path) -> list[Enrolled]:
     table = read_table(path, _find_header, "a column called id, username, email or name")
-    id_columns = [c for heading in _ID_HEADINGS if (c := table.column(heading)) is not None]
+    id_columns = table.columns(*_ID_HEADINGS)
     full, first, last = (
         table.column(*each) for each in (_NAME_HEADINGS, _FIRST_NAMES, _LAST_NAMES)
     )
@@ -83,10 +83,10 @@ def read_roster(path: Path) -> list[Enrolled]:
         if id_columns and not ids:
             raise UserError(f"{path}, line {row.line}: {name!r} has no id.")
         ids = ids or [name]
-        number = _PARTICIPANT.fullmatch(row[identifier])
+        number = PARTICIPANT.fullmatch(row[identifier])
         keys = frozenset(map(str.casefold, ids))
         participant = number[1] if number else ""
-        enrolled = Enrolled(ids[0], name, keys, _name_keys(name), row[group], participant)
+        enrolled = Enrolled(ids[0], name, keys, name_keys(name), row[group], participant)
         earlier, line = roster.setdefault(enrolled.id.casefold(), (enrolled, row.line))
         if line != row.line and (earlier != enrolled or not id_columns):
             raise UserError(

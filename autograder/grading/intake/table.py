@@ -84,6 +84,10 @@ class Table:
         present = [plain(cell) for cell in self.header.cells]
         return next((present.index(plain(h)) for h in headings if plain(h) in present), None)
 
+    def columns(self, *headings: str) -> list[int]:
+        """The column of each of these headings that the table has."""
+        return [column for each in headings if (column := self.column(each)) is not None]
+
     def put(self, row: Row, column: int, text: str) -> None:
         row.raw += [""] * (column + 1 - len(row.raw))
         row.raw[column] = _quoted(text, self.separator, always=row.raw[column].startswith('"'))
@@ -92,7 +96,8 @@ class Table:
         """CSV to import: the header and its rows as typed, if one of `separators` divides them."""
         rows = [self.header, *self.rows]
         if self.separator not in separators:
-            return "".join(",".join(_quoted(c, ",") for c in row.cells) + "\r\n" for row in rows)
+            cells = ([c if _QUOTED.fullmatch(c) else _quoted(c, ",") for c in r.raw] for r in rows)
+            return "".join(",".join(each) + "\r\n" for each in cells)
         return self.mark + "".join(self.separator.join(row.raw) + row.ending for row in rows)
 
 

@@ -1,0 +1,1 @@
+"""What filling in any system's gradebook comes to: a column, a row and a score."""
