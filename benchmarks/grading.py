@@ -1,7 +1,11 @@
-"""Stock `nbgrader autograde` beside `grade --course`, as whole commands on one made-up class.
+"""`grade --course` beside `nbgrader autograde` with its own kernel, on made-up classes.
 
-python -m benchmarks.grading [--size 100] [--lesson 01]
-python -m benchmarks.grading --scale 1 100 1000      # `grade` alone: time and peak memory
+python -m benchmarks.grading                            # every lesson; nbgrader on 3 of each 100
+python -m benchmarks.grading --lesson 06 --sample 100   # nbgrader on the whole class
+python -m benchmarks.grading --scale 1 100 1000         # `grade` alone: time and peak memory
+
+nbgrader grades one submission after another, so its time for the class is its time to start plus
+the sample's time for each. The sample's scores must be identical to ours.
 """
 
 import argparse
@@ -19,19 +23,28 @@ from pathlib import Path
 import psutil
 from nbgrader.api import Gradebook
 
+from autograder.checking.seeds import SECRET_VARIABLE
 from autograder.exercises import CURRICULUM
+from autograder.grading.course import read_secret
 from autograder.grading.run.pool import usable_cores
 from autograder.grading.sample_class import RIGHT, make_class
 from autograder.integrations.nbgrader.new_course import new_course
-from autograder.notebook import find_lesson
+from autograder.notebook import CHECK_PREFIX, find_lesson, lesson_number
 
 ANSWERS = Path(__file__).parent.parent / "tests" / "answers"
 GRADE = ["-m", "autograder", "grade", "submitted", "--out", "results", "--course", "."]
+# nbgrader's own steps for running and scoring. It keeps our repair, and skips the demonstrations.
+OWN_KERNEL = """
+del c.Autograde["exporter_class"], c.Autograde["autograde_preprocessors"]
+import os
+os.environ[{variable!r}] = {secret!r}  # so that it too tries the hidden inputs
+"""
 
 
 @dataclass(frozen=True)
 class Measured:
     seconds: float
+    processor_seconds: float
     peak_megabytes: float = 0
 
 
@@ -45,13 +58,18 @@ def _megabytes(root: psutil.Process) -> float:
     return total / 2**20
 
 
+def _processor_seconds() -> float:
+    """Of the commands that have ended, and their descendants."""
+    return os.times().children_user + os.times().children_system
+
+
 def measure(arguments: list[str], folder: Path, memory: bool = False) -> Measured:
     """Watching memory takes time of its own, so a race runs without it."""
     # nbgrader starts whichever `python` is first on PATH as its kernel.
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     peak, log = 0.0, folder / "log.txt"
     with log.open("wb") as output:
-        began = time.perf_counter()
+        began, used = time.perf_counter(), _processor_seconds()
         process = subprocess.Popen(
             [sys.executable, *arguments],
             cwd=folder,
@@ -67,7 +85,7 @@ def measure(arguments: list[str], folder: Path, memory: bool = False) -> Measure
         seconds = time.perf_counter() - began
     if process.returncode:
         sys.exit(f"{' '.join(arguments)} failed:\n{log.read_text(encoding='utf-8')[-3000:]}")
-    return Measured(seconds, peak)
+    return Measured(seconds, _processor_seconds() - used, peak)
 
 
 def scores(course: Path, lesson: str) -> dict[tuple[str, str], float]:
@@ -76,32 +94,41 @@ def scores(course: Path, lesson: str) -> dict[tuple[str, str], float]:
             (submission.student_id, grade.name): grade.auto_score
             for submission in gradebook.assignment_submissions(lesson)
             for grade in submission.notebooks[0].grades
-            if grade.name.startswith("check-")
+            if grade.name.startswith(CHECK_PREFIX)
         }
 
 
 def course_with_class(blank: Path, name: str, size: int, lesson: str) -> tuple[Path, float]:
     """A copy of the course with the class handed in, and the share of answers that are right."""
     course = Path(shutil.copytree(blank, blank.with_name(name)))
-    variants = runpy.run_path(str(ANSWERS / f"lesson{lesson[:2]}.py"))["RIGHT"]
+    written = ANSWERS / f"lesson{lesson_number(lesson)}.py"
+    variants = runpy.run_path(str(written))["RIGHT"] if written.exists() else None
     samples = make_class(course / "submitted", size, [lesson], variants=variants)
     kinds = [kind for sample in samples for kind in sample.answers.values()]
     return course, kinds.count(RIGHT) / len(kinds)
 
 
-def race(blank: Path, size: int, lesson: str) -> None:
+def race(blank: Path, size: int, sample: int, lesson: str) -> None:
+    """Print the lesson's row. A class's first learners are the same whatever its size."""
     ours, right = course_with_class(blank, "ours", size, lesson)
-    stock, _ = course_with_class(blank, "stock", size, lesson)
-    print(f"{size} submissions, {right:.0%} of their answers right", flush=True)
-    first = measure(GRADE, ours).seconds
-    print(f"grade --course           {first:8.1f} s", flush=True)
-    print(f"  again, nothing changed {measure(GRADE, ours).seconds:8.1f} s", flush=True)
-    theirs = measure(["-m", "nbgrader", "autograde", lesson], stock).seconds
-    print(f"nbgrader autograde       {theirs:8.1f} s")
+    stock, _ = course_with_class(blank, "stock", sample, lesson)
+    with (stock / "nbgrader_config.py").open("a", encoding="utf-8") as settings:
+        settings.write(OWN_KERNEL.format(variable=SECRET_VARIABLE, secret=read_secret(stock)))
+    first, again = measure(GRADE, ours), measure(GRADE, ours)
+    autograde = ["-m", "nbgrader", "autograde", lesson]
+    sampled, start = measure(autograde, stock), measure(autograde, stock)  # then nothing is new
+    theirs = sampled.seconds + (sampled.seconds - start.seconds) * (size / sample - 1)
     expected, found = scores(stock, lesson), scores(ours, lesson)
-    assert len({student for student, _ in expected}) == size, "nbgrader left some out"
-    assert found == expected, f"the scores differ: {sorted(found.items() ^ expected.items())}"
-    print(f"{theirs / first:.1f} times as fast, and all {len(found)} scores are identical")
+    assert len({student for student, _ in expected}) == sample, "nbgrader left some out"
+    assert len({student for student, _ in found}) == size and None not in found.values()
+    assert expected.items() <= found.items(), f"these differ: {expected.items() - found.items()}"
+    print(
+        f"{lesson:26}{right:6.0%}{theirs:10.1f}{first.seconds:7.1f}{theirs / first.seconds:7.0f}x"
+        f"{again.seconds:7.1f}{first.processor_seconds:11.1f}{len(expected):13}",
+        flush=True,
+    )
+    for course in (ours, stock):
+        shutil.rmtree(course)
 
 
 def scale(blank: Path, sizes: list[int], lesson: str) -> None:
@@ -119,18 +146,27 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--size", type=int, default=100)
-    parser.add_argument("--lesson", default="01")
+    parser.add_argument("--sample", type=int, default=3, help="how many of them nbgrader grades")
+    parser.add_argument("--lesson", nargs="+", help="default: all, or with --scale the first")
     parser.add_argument("--scale", type=int, nargs="+", metavar="SIZE")
     options = parser.parse_args()
-    lesson = find_lesson(options.lesson, CURRICULUM.stems)
-    print(f"{lesson}, on {usable_cores()} cores")
+    if not 0 < options.sample <= options.size:
+        parser.error("--sample must be from 1 to --size")
+    lessons = [find_lesson(typed, CURRICULUM.stems) for typed in options.lesson or CURRICULUM.stems]
     with tempfile.TemporaryDirectory() as folder:
         blank = Path(folder) / "blank"
         new_course(blank)
         if options.scale:
-            scale(blank, options.scale, lesson)
-        else:
-            race(blank, options.size, lesson)
+            print(f"{lessons[0]}, on {usable_cores()} cores")
+            scale(blank, options.scale, lessons[0])
+            return
+        print(
+            f"Seconds for {options.size} submissions on {usable_cores()} cores. nbgrader's are "
+            f"worked out from {options.sample}; `processor` is the processor time of `grade`.\n"
+            f"{'lesson':26} right  nbgrader  grade   ratio  again  processor  same scores"
+        )
+        for lesson in lessons:
+            race(blank, options.size, options.sample, lesson)
 
 
 if __name__ == "__main__":
