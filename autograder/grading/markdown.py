@@ -39,7 +39,7 @@ _MATHML_TAGS = {
 # None that sets a size or a place, with which a formula could cover the page around it.
 _MATHML_ATTRIBUTES = {
     *("accent", "columnalign", "display", "displaystyle", "fence", "form", "linethickness"),
-    *("mathvariant", "movablelimits", "notation", "stretchy", "width"),
+    *("mathvariant", "movablelimits", "notation", "stretchy", "width", "alttext"),
 }
 _TAG = re.compile(r"""</?(\w+)(?:\s+[\w-]+\s*=\s*(?:"[^"]*"|'[^']*'|[^\s"'>]+))*\s*/?>""")
 _SOURCE = re.compile(r"""\bsrc\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]+))""", re.IGNORECASE)
@@ -71,7 +71,9 @@ def _formula(tex: str, display: str) -> str:
     if len(tex) <= MAX_FORMULA_CHARACTERS and not _MACRO.search(tex):
         try:
             known = tex.replace("{aligned}", "{align*}")  # the name that the converter has for it
-            markup = tostring(convert_to_element(known, display=display), encoding="unicode")
+            formula = convert_to_element(known, display=display)
+            formula.set("alttext", tex)
+            markup = tostring(formula, encoding="unicode")
             return re.sub(r"&amp;(#x\w+;)", r"&\1", markup)  # it spells symbols as references
         except Exception:  # the converter's errors have no common class
             pass

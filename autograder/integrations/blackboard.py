@@ -19,7 +19,7 @@ _NAME_COLUMNS, _ID_COLUMNS = (0, 1), (2, 3)
 
 def _find_header(rows: Sequence[Row]) -> int | None:
     return next(
-        (n for n, row in enumerate(rows) if any(map(_ASSIGNMENT.fullmatch, row.cells[1:]))), None
+        (n for n, row in enumerate(rows) if any(map(_ASSIGNMENT.fullmatch, row.cells))), None
     )
 
 

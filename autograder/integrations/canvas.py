@@ -42,7 +42,8 @@ class _Finder(RowFinder):
 
     def find(self, mark: Mark) -> Found:
         learner, senders = mark.learner, mark.senders.values()
-        if learner.system == "canvas" and any(each.is_stable for each in senders):
+        hidden = {each.system_id for each in senders if each.anonymous}
+        if learner.system == "canvas" and learner.system_id not in {"", *hidden}:
             rows, remark = self._by_user.get(learner.system_id, []), ""
             if rows and name_key(learner.name) and not self.is_called(rows[0], learner.name):
                 remark = (

@@ -83,7 +83,12 @@ class _Finder(RowFinder):
     def numbered(self, sender: Sender) -> list[Row]:
         """The row with the sender's number, if nothing suggests that the number is a group's."""
         rows = self._by_number.get(sender.system_id, []) if sender.system == "moodle" else []
-        return [row for row in rows if sender.anonymous or self.is_called(row, sender.name)]
+        if sender.anonymous:
+            return rows
+        if (called := name_key(sender.name)) in self.by_name or called in self._by_group:
+            return [row for row in rows if self.is_called(row, sender.name)]
+        words = set(sender.name.split())  # a new surname leaves the first name as it was
+        return [row for row in rows if words & set(self.name_in(row).split())]
 
     def find(self, mark: Mark) -> Found:
         learner, senders = mark.learner, list(mark.senders.values())

@@ -154,6 +154,12 @@ def test_moodle_matches_folders_by_email_or_id_number(export):
     )
 
 
+def test_moodle_after_a_change_of_name(export):
+    people = [Learner("a", "Twin Before", "moodle", "1"), Learner("b", "Group A", "moodle", "2")]
+    filled, said = export("moodle", moodle(ENGLISH), people=people)
+    assert filled == moodle(ENGLISH, "3.00") and "b: no row has their id or name" in said
+
+
 def test_moodle_asks_which_lesson(export):
     both = {"lessons": (LESSON, SECOND)}
     assert "--lesson" in export("moodle", moodle(ENGLISH), **both)[1]
