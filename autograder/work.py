@@ -13,6 +13,31 @@ class Snippet:
 
 
 @dataclass(frozen=True)
+class Reading:
+    """Another version of one answer that the notebook holds, tried if the first falls short."""
+
+    exercise: str
+    origin: str  # in words, such as "the version in cell 12"
+    snippets: tuple[Snippet, ...]  # all that it needs after the set-up, other answers included
+    code: str  # the part to show as this answer
+    promise: float = 1.0  # the share of the points that its saved check showed, if it has one
+
+
+@dataclass(frozen=True)
+class SavedScore:
+    """The best that a check's saved output shows. It earns nothing: it can only hold a score."""
+
+    score: float
+    out_of: float
+    label: str  # of its cell
+    is_current: bool = False  # it is known to have checked the very code that is in the cells
+
+    @property
+    def share(self) -> float:
+        return self.score / self.out_of
+
+
+@dataclass(frozen=True)
 class Work:
     """What repair found in one notebook."""
 
@@ -25,3 +50,11 @@ class Work:
     syntax_errors: dict[str, str] = field(default_factory=dict)  # exercise id -> message and line
     repairs: tuple[str, ...] = ()
     started: tuple[str, ...] = ()  # the exercises whose answers are more than the stub
+    readings: tuple[Reading, ...] = ()  # for each exercise, the likeliest first
+    saved_scores: dict[str, SavedScore] = field(default_factory=dict)
+    newer_syntax: dict[str, str] = field(default_factory=dict)  # exercise id -> Python's version
+
+
+def checked_name(exercise: str) -> str:
+    """What a reading calls an answer that had another name. The exercise's own may be in use."""
+    return f"checked_{exercise}"

@@ -2,9 +2,11 @@
 
 import io
 import random
+import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
+from typing import Any
 
 import numpy as np
 import torch
@@ -18,6 +20,11 @@ class Printed(io.StringIO):
     def write(self, text: str) -> int:
         super().write(text[: max(0, MAX_PRINTED - self.tell())])
         return len(text)
+
+
+def uncompiled(model: Any = None, **options: Any) -> Any:
+    """Stands in for `torch.compile`, which changes no result and would hide an answer's calls."""
+    return (lambda function: function) if model is None else model
 
 
 @contextmanager
@@ -41,6 +48,10 @@ def standard_state() -> Iterator[Printed]:
         torch.set_anomaly_enabled(False, True)
         if torch.get_default_device().type != "cpu":
             stack.enter_context(torch.device("cpu"))
+        stack.callback(setattr, torch, "compile", torch.compile)
+        torch.compile = uncompiled
+        if "torch._dynamo" in sys.modules:  # or else nothing has been compiled
+            stack.enter_context(torch.compiler.set_stance("force_eager"))
         stack.enter_context(torch.inference_mode(False))
         stack.enter_context(torch.enable_grad())
         stack.enter_context(torch.autocast("cpu", enabled=False))

@@ -16,7 +16,7 @@ from autograder.grading.intake import open_intake
 from autograder.grading.model import Graded, Notice, Submission
 from autograder.grading.records import open_records
 from autograder.grading.run.cache import Cache
-from autograder.grading.run.jobs import Outcome, make_job, preload_for
+from autograder.grading.run.jobs import Outcome, as_graded, make_job, preload_for
 from autograder.grading.run.pool import LocalRunner, QueuedJob, Runner, run_all
 from autograder.repair import read_work
 from autograder.sandbox import confinement
@@ -133,7 +133,7 @@ def grade(request: Request) -> Tally:
 
                 cache = Cache(out / CACHE_FOLDER, settings)
                 for (submission, work), outcome, cached in run_all(queue(), runner, cache):
-                    record(_graded(submission, work, outcome))
+                    record(_graded(submission, as_graded(work, outcome), outcome))
                     tally.unchanged += cached
             tally.learners = len(intake.learners)
     tally.attention = tuple(records.summary.attention)

@@ -1,4 +1,4 @@
-"""Choosing the statement that is a learner's answer to an exercise."""
+"""Choosing the statement that, going by the notebook's layout, is the answer to an exercise."""
 
 import ast
 from collections.abc import Iterator
@@ -15,8 +15,8 @@ class Answer:
     repairs: tuple[str, ...]
 
 
-def _lesson(placed: Placed, last_change: int) -> int:
-    """How much of an answer a statement that binds the exercise's name is."""
+def _rank(placed: Placed, last_change: int) -> int:
+    """From worst to best: a stub, an import, broken code, code in a text cell, live code."""
     statement = placed.statement
     filled_in_later = statement.lines_of_paper is not None and last_change > placed.position
     if statement.is_stub and not filled_in_later:
@@ -29,20 +29,24 @@ def _lesson(placed: Placed, last_change: int) -> int:
 
 
 def _is_written_out(placed: Placed) -> bool:
+    """Whether it is a function, a class or a dictionary, and not just any assignment."""
     return placed.statement.is_definition or placed.statement.lines_of_paper is not None
 
 
 def _last_checked(candidates: list[Placed], checks: list[Placed]) -> Placed:
-    """The version that the learner's last check saw, and not an experiment further down."""
-    if not checks:
-        return candidates[-1]
-    check = checks[-1]
-    above = [each for each in candidates if each.position < check.position]
-    newest = max(reversed(candidates), key=lambda each: each.cell.run)
-    if not above or (newest not in above and 0 < newest.cell.run < check.cell.run):
-        return newest  # it was typed further down, and then the check was run again
-    some_never_ran = not all(each.cell.run for each in above)
-    return above[-1] if some_never_ran else max(reversed(above), key=lambda each: each.cell.run)
+    """The last version above the last check; or, if there is none, the last of all."""
+    above = [each for each in candidates if checks and each.position < checks[-1].position]
+    return (above or candidates)[-1]
+
+
+def _last_change(name: str, code: Code) -> int:
+    return max((each.position for each in code.changes.get(name, ())), default=-1)
+
+
+def seen_by_check(definition: Placed, checks: list[Placed], code: Code) -> int:
+    """The position of the last check below a definition, or else of the end of its cell."""
+    in_cell = (each.position for each in code.statements if each.cell is definition.cell)
+    return max([*in_cell, *(each.position for each in checks)])
 
 
 def _renamed(exercise: str, checks: list[Placed], code: Code) -> Placed | None:
@@ -57,6 +61,7 @@ def _renamed(exercise: str, checks: list[Placed], code: Code) -> Placed | None:
 
 
 def _shape(placed: Placed) -> str:
+    """The statement without its comments and layout."""
     return "".join(map(ast.dump, placed.statement.nodes))
 
 
@@ -80,20 +85,19 @@ def _repairs(exercise: str, chosen: Placed, rivals: list[Placed], labelled: bool
         yield f"{exercise}: graded the answer in {cell.label}, and ignored a leftover stub."
 
 
-def choose_answer(exercise: str, code: Code, labelled: bool) -> Answer | None:
-    """`labelled` says that the notebook's cells still have their ids."""
+def choose_answer(exercise: str, code: Code, labelled: bool = False) -> Answer | None:
+    """None if nothing defines it. `labelled` says that the cells still have their ids."""
     rivals = [each for each in code.bindings.get(exercise, ()) if not each.given]
-    checks = [each for each in code.statements if exercise in each.statement.checks]
-    last_change = max((each.position for each in code.changes.get(exercise, ())), default=-1)
-    lessons = {each: _lesson(each, last_change) for each in rivals}
-    best = max(lessons.values(), default=0)
+    checks, last_change = code.checks.get(exercise, []), _last_change(exercise, code)
+    ranks = {each: _rank(each, last_change) for each in rivals}
+    best = max(ranks.values(), default=0)
     if best == 0 and (alias := _renamed(exercise, checks, code)):
         name = alias.statement.text.rpartition(" ")[2]
         note = f"{exercise}: graded `{name}`, which the learner checked in its place."
         return Answer(alias, alias.position, (note,))
     if not rivals:
         return None
-    candidates = [each for each in rivals if lessons[each] == best]
+    candidates = [each for each in rivals if ranks[each] == best]
     if best == 0:
         chosen = max(candidates, key=lambda each: len(each.statement.text))
     else:
@@ -102,13 +106,13 @@ def choose_answer(exercise: str, code: Code, labelled: bool) -> Answer | None:
             candidates = [each for each in candidates if _may_replace(each, exercise, code)]
         fewest = min(each.statement.gaps for each in candidates)
         chosen = _last_checked([c for c in candidates if c.statement.gaps == fewest], checks)
-    below = (each.position for each in checks if each.position > chosen.position)
-    in_cell = (each.position for each in code.statements if each.cell is chosen.cell)
-    checked_at = max(*below, *in_cell, last_change if chosen.statement.gaps else 0)
+    filled_in_at = last_change if chosen.statement.gaps else 0
+    checked_at = max(seen_by_check(chosen, checks, code), filled_in_at)
     return Answer(chosen, checked_at, tuple(_repairs(exercise, chosen, rivals, labelled)))
 
 
 def _may_replace(placed: Placed, exercise: str, code: Code) -> bool:
+    """Whether a statement that binds the exercise's name looks meant as an answer."""
     match placed.statement.nodes:
         case [ast.Assign(value=ast.Lambda())]:
             return True

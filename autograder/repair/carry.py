@@ -19,11 +19,11 @@ from autograder.notebook import (
     check_id,
     lookup,
 )
+from autograder.repair.found import Found, as_code, find_answers
 from autograder.repair.notebook_code import code_of
 from autograder.repair.outline import outline_of
 from autograder.repair.rebuild import new_cell
 from autograder.repair.saved_notebook import Notebook, load_notebook, typed_cells
-from autograder.repair.work import Found, as_code, find_answers
 from autograder.repair.written import added_to, without_stub
 from autograder.source.code import TypedCell
 from autograder.source.parsing import parse_code

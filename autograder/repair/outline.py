@@ -22,6 +22,7 @@ _MENTIONS = re.compile(
 
 
 def squash(text: str) -> str:
+    """The text without any white space."""
     return "".join(text.split())
 
 
@@ -36,6 +37,7 @@ class Outline:
     given: frozenset[str]  # the text of every statement outside the answer cells
 
     def place_of(self, cell: TypedCell) -> int | None:
+        """Which of the lesson's cells this is, or None if it is the learner's own."""
         text = squash(cell.source[:20_000])
         for index, key in (
             (self.by_id, cell.grade_id),

@@ -39,7 +39,8 @@ def load_notebook(source: Path | Notebook) -> Notebook:
     return source if isinstance(source, Mapping) else decode_notebook(source.read_bytes())
 
 
-def _text(value: object) -> str:
+def text_of(value: object) -> str:
+    """A notebook's string or list of lines as one string. Anything else is empty."""
     if isinstance(value, list):
         value = "".join(line for line in value if isinstance(line, str))
     if not isinstance(value, str):
@@ -50,7 +51,7 @@ def _text(value: object) -> str:
 
 
 def stated_lesson(notebook: Notebook) -> str:
-    return _text(lookup(notebook, "metadata", METADATA_KEY, "lesson"))
+    return text_of(lookup(notebook, "metadata", METADATA_KEY, "lesson"))
 
 
 def typed_cells(notebook: Notebook) -> list[TypedCell]:
@@ -59,10 +60,10 @@ def typed_cells(notebook: Notebook) -> list[TypedCell]:
         run = lookup(raw, "execution_count")
         cells.append(
             TypedCell(
-                id=_text(lookup(raw, "id") or lookup(raw, "metadata", "id")),  # Colab's place
-                type=_text(lookup(raw, "cell_type")) or "code",
-                source=_text(lookup(raw, "source")),
-                grade_id=_text(grade_id(raw)),
+                id=text_of(lookup(raw, "id") or lookup(raw, "metadata", "id")),  # Colab's place
+                type=text_of(lookup(raw, "cell_type")) or "code",
+                source=text_of(lookup(raw, "source")),
+                grade_id=text_of(grade_id(raw)),
                 number=number,
                 run=run if isinstance(run, int) else 0,
             )
@@ -74,4 +75,5 @@ def typed_cells(notebook: Notebook) -> list[TypedCell]:
 
 
 def share_of_limit(code: str) -> float:
+    """How much of the code that one notebook may hold this is: 1 is all of it."""
     return max(len(code) / MAX_CODE_CHARACTERS, code.count("\n") / MAX_CODE_LINES)

@@ -2,15 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import groupby
 from pathlib import Path
 
 from autograder.masters import Master
 from autograder.notebook import SETUP_TAG, check_id
-from autograder.repair.answers import Answer, choose_answer
+from autograder.repair.found import Found, as_code, find_answers, has_labels, snippet_of
 from autograder.repair.notebook_code import code_of
 from autograder.repair.outline import outline_of, recognise, squash
+from autograder.repair.readings import Readings
+from autograder.repair.saved_checks import SavedCheck, saved_checks
 from autograder.repair.saved_notebook import (
     Notebook,
     UnreadableNotebook,
@@ -19,54 +19,13 @@ from autograder.repair.saved_notebook import (
 )
 from autograder.repair.written import written_answers
 from autograder.source.code import Code, Placed, TypedCell
-from autograder.source.dependencies import Dependencies, TooManyStatements
 from autograder.work import Snippet, Work
 
 SETUP_LABEL = "the set-up"
 
 
-@dataclass(frozen=True)
-class Found:
-    """An answer, the statements to run for it, and the other answers that it uses."""
-
-    answer: Answer
-    statements: list[Placed]
-    uses: set[str]
-
-    @property
-    def is_started(self) -> bool:
-        definition = self.answer.definition
-        return not definition.statement.is_stub or any(
-            each.statement.names.changes & definition.statement.names.binds
-            for each in self.statements
-        )
-
-
-def _has_labels(cells: Sequence[TypedCell], master: Master) -> bool:
-    return any(cell.grade_id or cell.id in master.exercises for cell in cells)
-
-
-def find_answers(cells: Sequence[TypedCell], code: Code, master: Master) -> dict[str, Found]:
-    labelled = _has_labels(cells, master)
-    answers = {
-        exercise: answer
-        for exercise in master.exercises
-        if (answer := choose_answer(exercise, code, labelled))
-    }
-    provided = frozenset(name for each in outline_of(master).setup for name in each.names.binds)
-    found = {}
-    for exercise, answer in answers.items():
-        needs = Dependencies(exercise, answer.definition, answer.checked_at, code, provided)
-        try:
-            statements = [] if answer.definition.statement.error else needs.in_order()
-        except TooManyStatements as error:
-            raise UnreadableNotebook(str(error)) from None
-        found[exercise] = Found(answer, statements, needs.other_answers)
-    return found
-
-
 def _with_later_answers(exercise: str, found: Mapping[str, Found], done: set[str]) -> list[Placed]:
-    """An answer may be built on one that the lesson asks for afterwards."""
+    """An answer's statements, after those of the answers further on in the lesson that it uses."""
     later = sorted((found[exercise].uses & found.keys()) - done)
     done = done | {exercise, *later}
     first = [each for other in later for each in _with_later_answers(other, found, done)]
@@ -81,18 +40,11 @@ def _program(master: Master, found: Mapping[str, Found]) -> Iterator[Snippet]:
     for exercise in found:
         done.add(exercise)
         for placed in _with_later_answers(exercise, found, done):
-            source = "\n" * (placed.statement.line - 1) + placed.statement.text + "\n"
-            yield Snippet(source, placed.cell.label, exercise)
-
-
-def as_code(statements: Sequence[Placed]) -> str:
-    """Statements as one would lay them out in a cell."""
-    runs = groupby(statements, key=lambda each: each if each.statement.is_definition else each.cell)
-    return "\n\n\n".join("\n".join(each.statement.text for each in run) for _, run in runs)
+            yield snippet_of(placed, exercise)
 
 
 def _cell_repairs(cells: Sequence[TypedCell], master: Master) -> Iterator[str]:
-    if not _has_labels(cells, master):
+    if not has_labels(cells, master):
         yield "The cells have no nbgrader metadata, so the answers were found by their content."
     counts = Counter(cell.grade_id for cell in cells if cell.grade_id)
     if repeated := [grade_id for grade_id, count in counts.items() if count > 1]:
@@ -123,6 +75,20 @@ def _answer_repairs(master: Master, found: Mapping[str, Found], code: Code) -> I
                     yield f"{exercise}: it needs `{name}`, and {label} has a {error}."
 
 
+def _python_needed(
+    exercise: str, found: Found | None, code: Code, checks: Sequence[SavedCheck]
+) -> str:
+    """The newer Python that a version of an answer, or of a name that it uses, is written in."""
+    used = [each.statement for each in found.statements] if found else []
+    names = {name for each in used for name in each.names.reads | each.reads_when_called}
+    names = names.difference(code.exercises) | {exercise}
+    typed = [each.statement for name in names for each in code.bindings.get(name, ())]
+    for check in checks:
+        if check.record and check.record.answer != exercise:
+            typed += (each.statement for each in code.bindings.get(check.record.answer, ()))
+    return max((each.python_needed for each in typed), default="")
+
+
 def read_work(
     source: Path | Notebook, masters: Mapping[str, Master], lesson: str | None = None
 ) -> Work:
@@ -141,6 +107,11 @@ def read_work(
         *_answer_repairs(master, found, code),
         *written_repairs,
     ]
+    saved, others = saved_checks(notebook), Readings(code, found, outline_of(master).setup)
+    checks = {exercise: saved.get(exercise, []) for exercise in master.exercises}
+    readings = tuple(each for key in checks for each in others.of(key, checks[key]))
+    started = {key for key, each in found.items() if each.is_started}
+    started.update(reading.exercise for reading in readings)
     return Work(
         lesson=lesson,
         program=tuple(_program(master, found)),
@@ -154,5 +125,12 @@ def read_work(
             if placed.statement.error
         },
         repairs=tuple(dict.fromkeys(repairs)),
-        started=tuple(exercise for exercise, each in found.items() if each.is_started),
+        started=tuple(exercise for exercise in master.exercises if exercise in started),
+        readings=readings,
+        saved_scores={key: others.saved_score(each) for key, each in checks.items() if each},
+        newer_syntax={
+            key: version
+            for key in checks
+            if (version := _python_needed(key, found.get(key), code, checks[key]))
+        },
     )

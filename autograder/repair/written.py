@@ -17,7 +17,7 @@ def without_stub(text: str) -> str:
 
 
 def _is_prose(cell: TypedCell) -> bool:
-    """In a code cell, prose is comments, or what does not parse and defines nothing."""
+    """Whether a cell is text, or a code cell that neither defines nor calls anything."""
     if cell.type != "code":
         return True
     if cell.source.lstrip().startswith(("!", "%")):

@@ -11,9 +11,10 @@ from dataclasses import dataclass, field
 from types import ModuleType
 from typing import Any
 
+from autograder.sandbox.like_a_kernel import ForgiveImports, furnish
 from autograder.sandbox.messages import Position
 from autograder.spec.evidence import Fault
-from autograder.work import Snippet
+from autograder.work import Snippet, checked_name
 
 _DEFINITIONS = (ast.FunctionDef, ast.ClassDef)
 _LONGEST_ERROR = 300
@@ -47,7 +48,7 @@ class Notebook:
         self.errors: list[str] = []
         self._module = sys.modules["__main__"] = ModuleType("__main__")
         self._names = vars(self._module)
-        self._names["display"] = lambda *objects, **options: None
+        furnish(self._names)
         self._snapshots: dict[str, dict[str, Any]] = {}
         self._faults: dict[str, Fault] = {}
         self._flags = 0
@@ -76,7 +77,9 @@ class Notebook:
         self._names.clear()
         self._names.update(names)
         missing = Fault("not_started", f"This notebook does not define `{exercise_id}`.")
-        return names.get(exercise_id, self._faults.get(exercise_id, missing))
+        alias = checked_name(exercise_id)
+        name = alias if alias in names or alias in self._faults else exercise_id
+        return names.get(name, self._faults.get(name, missing))
 
     def _parse(self, snippet: Snippet, file: str) -> list[ast.stmt]:
         lines = io.StringIO(snippet.source, newline=None).readlines()
@@ -90,9 +93,12 @@ class Notebook:
 
     def _execute(self, statement: ast.stmt, file: str, position: Position) -> None:
         try:
-            code = compile(ast.Module([statement], []), file, "exec", self._flags, True)
-            self._flags |= code.co_flags & __future__.annotations.compiler_flag
-            exec(code, self._names)
+            module, snippet = ast.Module([statement], []), self.program.snippets[position.snippet]
+            if snippet.exercise and "import" in snippet.source:
+                module = ForgiveImports().visit(module)
+                # A library may be imported for annotations alone, so these are not evaluated.
+                self._flags = __future__.annotations.compiler_flag
+            exec(compile(module, file, "exec", self._flags, True), self._names)
         except NotImplementedError:
             pass  # a stub, or a try of one
         except BaseException as error:  # exit() and its like too

@@ -16,10 +16,11 @@ class TypedCell(Cell):
 
     number: int = 0  # counted from 1
     run: int = 0  # its execution count, if it has one
+    origin: str = ""  # what to call it, if it only stands for code that is in no cell
 
     @property
     def label(self) -> str:
-        return f"cell {self.number}"
+        return self.origin or f"cell {self.number}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +55,16 @@ class Code:
     def altering_calls(self) -> dict[str, list[Placed]]:
         """The calls of the learner's own functions that set each name or fill it in."""
         return _by_name((each for each in self.statements if each.is_live), self._altered)
+
+    @cached_property
+    def checks(self) -> dict[str, list[Placed]]:
+        """The statements that call `check`, by the exercise."""
+        return _by_name(self.statements, lambda placed: set(placed.statement.checks))
+
+    def without(self, left_out: Collection[Placed]) -> "Code":
+        """The same code less some statements. The others keep their positions."""
+        kept = [each for each in self.statements if each not in left_out]
+        return Code(kept, _by_name(kept, lambda each: each.statement.names.binds), self.exercises)
 
     def _altered(self, placed: Placed) -> set[str]:
         return {

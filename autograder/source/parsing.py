@@ -10,7 +10,7 @@ import warnings
 from collections.abc import Iterator
 from functools import lru_cache
 
-from autograder.source.dialects import as_python
+from autograder.source.dialects import as_python, python_needed
 from autograder.source.names import Names, names_in
 from autograder.source.statements import Statement, functions_of, is_placeholder
 
@@ -23,7 +23,7 @@ _LONG_CELL = 20_000  # characters; such a cell is not parsed again and again
 _WRAPS_PYTHON = "time|timeit|capture|prun|debug"
 _CELL_MAGIC = re.compile(r"\A(?:[ \t]*(?:#.*)?\n)*+[ \t]*(%%(\w+).*)")
 _BLOCK_START = re.compile(r"(?!(?:else|elif|except|finally)\b)[^\s#)\]}]")
-_BOUND = re.compile(r"^(?:(?:def|class)\s+(\w+)|(\w+)\s*(?::[^=\n]*)?=(?!=))", re.MULTILINE)
+_BOUND = re.compile(r"^(?:(?:def|class|type)\s+(\w+)|(\w+)\s*(?::[^=\n]*)?=(?!=))", re.MULTILINE)
 _FENCED = re.compile(r"^[ \t]*(?:```|~~~).*\n((?s:.*?))(?:^[ \t]*(?:```|~~~).*$|\Z)", re.MULTILINE)
 
 
@@ -90,9 +90,8 @@ def _broken(text: str, first: int, error: SyntaxError) -> Statement:
     names = Names(binds={bound[1] or bound[2]} if bound else set())
     line = min(error.lineno or first, first + text.count("\n"))
     typed = text.split("\n")[line - first].strip()[:200]
-    return Statement(
-        text, first, (), names, f"{type(error).__name__}: {error.msg} (line {line}: {typed})"
-    )
+    message = f"{type(error).__name__}: {error.msg} (line {line}: {typed})"
+    return Statement(text, first, (), names, message, python_needed=python_needed(typed, error))
 
 
 def _salvage(lines: list[str]) -> Iterator[Statement]:

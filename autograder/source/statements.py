@@ -56,6 +56,7 @@ class Statement:
     names: Names
     error: str = ""
     mended: str = ""  # what was changed in the text, if the instructor should know
+    python_needed: str = ""  # the newer version in which the error would probably be none
 
     @cached_property
     def is_definition(self) -> bool:

@@ -83,7 +83,7 @@ def survey(folder: Path) -> list[LessonProgress]:
             question for question in master.questions if question not in work.written
         )
         lessons[stem] = LessonProgress(master, path, _untouched(master), unanswered)
-        if work.started:
+        if work.started or work.saved_scores:
             queue.append(QueuedJob(str(path.resolve()), make_job(work, master, None), stem))
     # It is the learner's own code. Confining it where we can shows what a grader will see.
     settings = SandboxSettings(
@@ -103,7 +103,7 @@ def _lines(lesson: LessonProgress, width: int) -> Iterator[str]:
     results, name = lesson.outcome.results, f"{lesson.master.stem:<{width}}"
     if lesson.outcome.failure:
         yield f"! {name}  could not be checked: {lesson.outcome.failure}"
-    elif not any(result.started for result in results):
+    elif not lesson.outcome.held and not any(result.started for result in results):
         yield f"○ {name}  {'not started' if lesson.path else 'not in this folder'}"
     else:
         passed = len(results) - len(lesson.unfinished)
@@ -112,6 +112,8 @@ def _lines(lesson: LessonProgress, width: int) -> Iterator[str]:
         yield f"{sign} {name}  {passed} of {len(results)} exercises, {score:g} of {out_of:g} points"
         if lesson.unfinished:
             yield from (f"    {title(result)}" for result in results)
+        for exercise, reason in lesson.outcome.held.items():
+            yield f"    ! {exercise} would get no score until an instructor looks. {reason}"
         if lesson.unanswered:
             yield f"    ○ still to answer in words: {', '.join(lesson.unanswered)}"
 

@@ -123,6 +123,15 @@ def test_the_policy_applies(root, email, share):
     assert run(root)["score"] == pytest.approx(POINTS * share)
 
 
+def test_an_answer_that_cannot_be_run_here_has_no_score_and_says_why(root):
+    upload(root, softmax="import absent\ndef softmax(scores):\n    return absent.weigh(scores)")
+    said = run(root)
+    (unscored,) = (test for test in said["tests"] if "score" not in test)
+    assert unscored["name"] == "softmax" and "`absent`" in unscored["output"]
+    assert "Needs attention: `softmax`" in said["output"]
+    assert said["score"] == POINTS - unscored["max_score"]
+
+
 def test_a_wrong_upload_is_explained(root):
     (root / "submission" / "notes.txt").write_text("placeholder", encoding="utf-8")
     assert "Upload its .ipynb" in run(root)["output"]

@@ -48,6 +48,14 @@ def test_it_says_what_passes_and_what_to_mend(progress, tmp_path, monkeypatch, c
     assert list(path.parent.iterdir()) == [path]
 
 
+def test_it_says_what_a_grader_would_hold(progress, tmp_path):
+    answer = "import absent\ndef softmax(scores):\n    return absent.weigh(scores)"
+    write_notebook(tmp_path / "my-course" / f"{LESSON}.ipynb", LESSON, {"softmax": answer})
+    assert (
+        "! softmax would get no score until an instructor looks. It imports `absent`" in progress()
+    )
+
+
 def test_untouched_notebooks_are_not_run(progress, tmp_path, monkeypatch):
     for stem in CURRICULUM.stems:
         write_notebook(tmp_path / f"{stem}.ipynb", stem, {})

@@ -141,18 +141,6 @@ def test_content_outweighs_a_wrong_label():
         read_work({"cells": [typed("print(1)")]}, MASTERS)
 
 
-def test_execution_counts_show_which_version_was_checked():
-    notebook = around(WRONG, 2, typed(SOFTMAX, execution_count=7))
-    cell_of(notebook, "softmax")["execution_count"] = 3
-    cell_of(notebook, "check-softmax")["execution_count"] = 8
-    assert passes(notebook)
-    cell_of(notebook, "check-softmax")["execution_count"] = 4
-    assert not passes(notebook)
-    notebook = around(SOFTMAX, 1, typed(WRONG, execution_count=2))
-    cell_of(notebook, "softmax")["execution_count"] = 3
-    assert passes(notebook)
-
-
 @pytest.mark.parametrize(
     "source",
     [

@@ -44,5 +44,6 @@ class Cache:
         return entry.outcome if entry.key == self._key(job) else None
 
     def put(self, owner: str, job: Job, outcome: Outcome) -> None:
-        if not outcome.failure:
+        # The remedy for a held exercise, such as installing a library, is no part of the key.
+        if not outcome.failure and not outcome.held:
             replace_file(self._path(owner, job), encode(_Entry(self._key(job), outcome)))

@@ -4,7 +4,7 @@ import ast
 import contextlib
 import hashlib
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -15,7 +15,7 @@ from autograder.masters import Master
 from autograder.notebook import SETUP_TAG
 from autograder.sandbox.settings import Preload
 from autograder.spec.curriculum import curriculum
-from autograder.work import Snippet, Work
+from autograder.work import Reading, SavedScore, Snippet, Work
 
 
 @dataclass(frozen=True)
@@ -25,11 +25,17 @@ class Job:
     program: tuple[Snippet, ...]
     syntax_errors: tuple[tuple[str, str], ...] = ()  # exercise id and message
     hidden_seeds: tuple[int, ...] = ()  # one an exercise, or none for the visible inputs only
+    readings: tuple[Reading, ...] = ()
+    saved_scores: tuple[tuple[str, SavedScore], ...] = ()
+    newer_syntax: tuple[tuple[str, str], ...] = ()  # exercise id and the Python that it needs
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """With a `failure`, which is a fault of the grader, there are no results."""
+    """With a `failure`, which is a fault of the grader, there are no results.
+
+    Pass the work through `as_graded` before showing it: another reading may have earned these.
+    """
 
     results: tuple[Result, ...] = ()
     notes: tuple[str, ...] = ()  # for the instructor
@@ -37,12 +43,41 @@ class Outcome:
     failure: str = ""
     # Exercises that get no score until a person has looked: id -> the cause and the remedy.
     held: dict[str, str] = field(default_factory=dict)
+    readings: tuple[Reading, ...] = ()  # those that earned more than the program; see `as_graded`
 
 
 def make_job(work: Work, master: Master, secret: str | None) -> Job:
     exercises = tuple(master.exercises)
     seeds = () if secret is None else tuple(hidden_seed(secret, each) for each in exercises)
-    return Job(work.lesson, exercises, work.program, tuple(work.syntax_errors.items()), seeds)
+    return Job(
+        work.lesson,
+        exercises,
+        work.program,
+        tuple(work.syntax_errors.items()),
+        seeds,
+        work.readings,
+        tuple(work.saved_scores.items()),
+        tuple(work.newer_syntax.items()),
+    )
+
+
+def as_graded(work: Work, outcome: Outcome) -> Work:
+    """The work with the code that earned the points as its answers. Show and compare this one."""
+    won = {reading.exercise: reading for reading in outcome.readings}
+    if not won:
+        return work
+    program = [snippet for snippet in work.program if snippet.exercise not in won]
+    repairs = [repair for repair in work.repairs if repair.partition(":")[0] not in won]
+    for exercise, reading in won.items():
+        program += reading.snippets
+        repairs.append(f"{exercise}: graded {reading.origin}, the version that earns the most.")
+    return replace(
+        work,
+        program=tuple(program),
+        answers=work.answers | {exercise: reading.code for exercise, reading in won.items()},
+        syntax_errors={key: error for key, error in work.syntax_errors.items() if key not in won},
+        repairs=tuple(repairs),
+    )
 
 
 def preload_for(masters: Iterable[Master]) -> Preload:

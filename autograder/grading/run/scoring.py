@@ -1,150 +1,43 @@
 """From a job to its results. The probes run in a confined process, and the judge runs here."""
 
-import re
 import threading
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from dataclasses import replace
+from collections.abc import Mapping
+from contextlib import closing
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 
 from autograder.checking.assess import assess, confirm
 from autograder.checking.result import Result
+from autograder.grading.run.confined_run import ConfinedRun, judging
+from autograder.grading.run.holds import reason_to_hold
 from autograder.grading.run.jobs import Job, Outcome
-from autograder.sandbox.process import LearnerProcess, Stopped
-from autograder.sandbox.program import Program
 from autograder.sandbox.settings import GraderFault, SandboxSettings
 from autograder.spec.curriculum import curriculum
-from autograder.spec.evidence import Evidence, Fault
 from autograder.spec.lesson import Exercise
-from autograder.work import Snippet
+from autograder.work import Reading, Snippet
 
-# So that no notebook holds up a class, patience shrinks with each stop.
-_STOPS_AT_FULL_TIME = 3
-_STOPS_BEFORE_DEFINITIONS_ONLY = 6
-_STOPS_BEFORE_GIVING_UP = 40
-_SHORT_TIME = 0.2  # of the limit
-_ERRORS_LISTED = 5
-
-# Judging seeds torch's global generator, so threads take turns at it. They wait side by side.
-_judging = threading.Lock()
+# So that a notebook full of endless loops cannot hold up a class.
+_STOPS_FOR_OTHER_READINGS = 4
 
 
-@contextmanager
-def _not_judging() -> Iterator[None]:
-    _judging.release()
-    try:
-        yield
-    finally:
-        _judging.acquire()
+@dataclass(frozen=True)
+class _Tried:
+    """How one version of an answer did."""
+
+    visible: Result
+    final: Result  # with the hidden inputs too
+    errors: list[str]  # on the visible inputs
+    reading: Reading | None = None
 
 
-class _Attempt:
-    """A submission's process, started again without the statement or probe that stopped it."""
+@dataclass
+class _Round:
+    """One program's run."""
 
-    def __init__(self, job: Job, settings: SandboxSettings) -> None:
-        self.troubles: list[str] = []  # of the program; the learner may see these
-        self.notes: list[str] = []  # of the probes
-        self.needs_attention = False
-        self._settings = settings
-        self._program = Program(job.program)
-        self._syntax_errors = dict(job.syntax_errors)
-        self._written = {snippet.exercise for snippet in job.program}
-        self._process: LearnerProcess | None = None
-        self._stopped_exercises: list[str] = []
-        self._stops = 0
-        self._hidden = False
-
-    def _seconds_after(self, stops: int) -> float:
-        share = 1 if stops < _STOPS_AT_FULL_TIME else _SHORT_TIME
-        return share * self._settings.limits.seconds
-
-    def hide(self) -> None:
-        """From here on the process knows hidden seeds, so no text of its own is kept."""
-        self._hidden = True
-
-    def probe(self, exercise: Exercise, seed: int, substitute: tuple[str, ...]) -> Evidence:
-        exercise_id = exercise.id
-        if exercise_id in self._syntax_errors:
-            return Evidence(fault=Fault("error", self._syntax_errors[exercise_id]))
-        if exercise_id not in self._written:
-            missing = f"No answer to `{exercise_id}` was found in this notebook."
-            return Evidence(fault=Fault("not_started", missing))
-        if not substitute and not self._hidden and self._calls_a_stopped_answer(exercise):
-            # Waiting for it to be stopped again would tell nothing new.
-            fault = Fault("stopped", "Your code calls an earlier answer that had to be stopped.")
-            return Evidence(fault=fault, uses=tuple(self._stopped_exercises))
-        with _not_judging():
-            while process := self._loaded():
-                try:
-                    seconds = self._seconds_after(self._stops)
-                    return process.probe(exercise_id, seed, substitute, seconds)
-                except Stopped as reason:
-                    if not process.probes_answered or process.watchdog.timed_out:
-                        return self._stopped(exercise_id, str(reason))
-                    self.close()  # an earlier answer may have taken the memory or the disk
-        return Evidence(fault=Fault("stopped", "This notebook was stopped too often."))
-
-    def _calls_a_stopped_answer(self, exercise: Exercise) -> bool:
-        earlier = curriculum().earlier_references(exercise)
-        return any(
-            re.search(rf"(?<![\w.]){name}\(", snippet.source)
-            for name in self._stopped_exercises
-            for snippet in self._program.snippets
-            if name in earlier and snippet.exercise == exercise.id
-        )
-
-    def _stopped(self, exercise_id: str, reason: str) -> Evidence:
-        self._count_stop()
-        inputs = " on the hidden inputs" if self._hidden else ""
-        self.notes.append(f"`{exercise_id}` {reason}{inputs}.")
-        # It cannot say what it called, but an earlier answer that stopped is a suspect.
-        suspects = tuple(self._stopped_exercises)
-        self._stopped_exercises.append(exercise_id)
-        return Evidence(fault=Fault("stopped", f"Your code {reason}."), uses=suspects)
-
-    def _loaded(self) -> LearnerProcess | None:
-        while self._process is None and self._stops < _STOPS_BEFORE_GIVING_UP:
-            process = self._process = LearnerProcess(self._program, self._settings)
-            try:
-                # Only statements count here: one that loaded in the full time must load again.
-                seconds = self._seconds_after(len(self._program.stopped))
-                self._tell(*process.load(seconds)[:_ERRORS_LISTED])
-            except Stopped as reason:
-                self._count_stop()
-                self._skip(process, str(reason))
-        return self._process
-
-    def _skip(self, process: LearnerProcess, reason: str) -> None:
-        if process.position is None:
-            raise GraderFault(f"the process {reason} before it ran any of the notebook")
-        stopped = {**self._program.stopped, process.position: reason}
-        self._program = replace(self._program, stopped=stopped)
-        self._tell(f"{self._program.place(process.position)} {reason}, so it was skipped.")
-        if process.watchdog.slow_to_load and self._program.definitions_only:
-            self._give_up()
-        elif process.watchdog.slow_to_load or len(stopped) >= _STOPS_BEFORE_DEFINITIONS_ONLY:
-            self._program = replace(self._program, definitions_only=True)
-            self.needs_attention = True
-            self._tell("After that, only the notebook's imports and definitions were run.")
-
-    def _tell(self, *troubles: str) -> None:
-        if not self._hidden:
-            self.troubles += [text[:500] for text in troubles if text[:500] not in self.troubles]
-
-    def _count_stop(self) -> None:
-        self.close()
-        self._stops += 1
-        if self._stops == _STOPS_BEFORE_GIVING_UP:
-            self._give_up()
-
-    def _give_up(self) -> None:
-        self._stops, self.needs_attention = _STOPS_BEFORE_GIVING_UP, True
-        self.notes.append("It was stopped so often that its other answers were not run.")
-
-    def close(self) -> None:
-        if self._process is not None:
-            self._process.close()
-            self._process = None
+    tried: dict[str, _Tried] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    needs_attention: bool = False
+    stops: int = 0
 
 
 def _exercises(job: Job) -> list[Exercise]:
@@ -163,18 +56,86 @@ def _with_troubles(result: Result, troubles: list[str]) -> Result:
     return replace(result, advice=(*result.advice, *new[:2]))
 
 
-def _run(job: Job, settings: SandboxSettings) -> Outcome:
-    with closing(_Attempt(job, settings)) as attempt, _judging:
+def _setup(job: Job) -> tuple[Snippet, ...]:
+    return tuple(snippet for snippet in job.program if not snippet.exercise)
+
+
+def _run(job: Job, settings: SandboxSettings, stops: int = 0) -> _Round:
+    with closing(ConfinedRun(job, settings, stops)) as run, judging:
         exercises = _exercises(job)
-        probers = [partial(attempt.probe, exercise) for exercise in exercises]
-        results = list(map(assess, exercises, probers))
-        attempt.hide()
+        probers = [partial(run.probe, exercise) for exercise in exercises]
+        final = visible = list(map(assess, exercises, probers))
+        run.hide()
         if job.hidden_seeds:
-            results = list(map(confirm, exercises, results, probers, job.hidden_seeds))
+            final = list(map(confirm, exercises, visible, probers, job.hidden_seeds))
+    tried = {
+        key: _Tried(seen, _with_troubles(last, run.troubles), run.errors(key, seen.substituted))
+        for key, seen, last in zip(job.exercises, visible, final, strict=True)
+    }
+    notes = tuple(dict.fromkeys(run.troubles + run.notes))
+    return _Round(tried, notes, run.needs_attention, run.stops)
+
+
+def _job_for(readings: Mapping[str, Reading], job: Job) -> Job:
+    """A job for one reading each of some exercises."""
+    seeds = dict(zip(job.exercises, job.hidden_seeds, strict=False))
+    program = (*_setup(job), *(each for one in readings.values() for each in one.snippets))
+    hidden_seeds = tuple(seeds[exercise] for exercise in readings if seeds)
+    return Job(job.lesson, tuple(readings), program, hidden_seeds=hidden_seeds)
+
+
+def _try_readings(job: Job, settings: SandboxSettings, first: _Round) -> dict[str, list[_Tried]]:
+    """Every version that was tried, by exercise. Each round takes the next one that might gain.
+
+    A round has a process of its own, since the last one knows the hidden seeds.
+    """
+    tried = {exercise: [each] for exercise, each in first.tried.items()}
+    waiting, stops = list(job.readings), first.stops
+    while stops < first.stops + _STOPS_FOR_OTHER_READINGS:
+        chosen: dict[str, Reading] = {}
+        for reading in waiting:
+            best = _best(tried[reading.exercise]).final
+            if reading.promise > best.score / best.max_score + 1e-6:
+                chosen.setdefault(reading.exercise, reading)
+        if not chosen:
+            break
+        waiting = [each for each in waiting if each is not chosen.get(each.exercise)]
+        latest = _run(_job_for(chosen, job), settings, stops)
+        for exercise, each in latest.tried.items():
+            tried[exercise].append(replace(each, reading=chosen[exercise]))
+        stops = latest.stops
+    return tried
+
+
+def _best(versions: list[_Tried]) -> _Tried:
+    """The first of those that earn the most."""
+    return max(versions, key=lambda each: each.final.score)
+
+
+def _without_stale_blame(result: Result, passed: set[str]) -> Result:
+    """An earlier answer that passed in another reading is not one to go back and fix."""
+    if not result.substituted or not passed.issuperset(result.substituted):
+        return result
+    advice = tuple(each for each in result.advice if "used the reference" not in each)
+    return replace(result, substituted=(), advice=advice)
+
+
+def _outcome(job: Job, first: _Round, tried: Mapping[str, list[_Tried]]) -> Outcome:
+    best = [_best(versions) for versions in tried.values()]
+    passed = {each.final.exercise for each in best if each.final.passed and each.reading}
+    saved, newer_syntax, held = dict(job.saved_scores), dict(job.newer_syntax), {}
+    for exercise, versions in tried.items():
+        visible = max((each.visible for each in versions), key=lambda result: result.score)
+        errors = (error for each in versions for error in each.errors)
+        python = newer_syntax.get(exercise, "")
+        if reason := reason_to_hold(visible, errors, saved.get(exercise), python):
+            held[exercise] = reason
     return Outcome(
-        tuple(_with_troubles(result, attempt.troubles) for result in results),
-        tuple(dict.fromkeys(attempt.troubles + attempt.notes)),
-        attempt.needs_attention,
+        tuple(_without_stale_blame(each.final, passed) for each in best),
+        first.notes,
+        first.needs_attention,
+        held=held,
+        readings=tuple(each.reading for each in best if each.reading),
     )
 
 
@@ -184,22 +145,22 @@ _controlling = threading.Lock()
 @cache
 def _control(blank: Job, settings: SandboxSettings) -> None:
     """If the model answers fail here, the machine is at fault and no score can be trusted."""
-    with _judging:
+    with judging:
         models = [Snippet(each.source, "the model answer", each.id) for each in _exercises(blank)]
-    outcome = _run(replace(blank, program=(*blank.program, *models)), settings)
-    for result in outcome.results:
+    control = _run(replace(blank, program=(*blank.program, *models)), settings)
+    for result in (each.final for each in control.tried.values()):
         if not result.passed:
-            why = " ".join([result.headline, *result.evidence, *outcome.notes])
+            why = " ".join([result.headline, *result.evidence, *control.notes])
             raise GraderFault(f"the model answer to `{result.exercise}` fails here too: {why}")
 
 
 def _run_and_control(job: Job, settings: SandboxSettings) -> Outcome:
-    outcome = _run(job, settings)
-    if not all(result.passed for result in outcome.results):
-        setup = tuple(snippet for snippet in job.program if not snippet.exercise)
+    first = _run(job, settings)
+    if not all(each.final.passed for each in first.tried.values()):
+        blank = Job(job.lesson, job.exercises, _setup(job), hidden_seeds=job.hidden_seeds)
         with _controlling:
-            _control(replace(job, program=setup, syntax_errors=()), settings)
-    return outcome
+            _control(blank, settings)
+    return _outcome(job, first, _try_readings(job, settings, first))
 
 
 def run_job(job: Job, settings: SandboxSettings) -> Outcome:

@@ -8,12 +8,12 @@ from pathlib import Path
 
 import msgspec
 
-from autograder.checking.result import as_text
+from autograder.checking.result import Result, as_text
 from autograder.errors import UserError
 from autograder.grading.course import Course, read_secret
 from autograder.grading.policy import DECIMALS
 from autograder.grading.policy_file import POLICY_FILE, read_policy
-from autograder.grading.run.jobs import Outcome, make_job, preload_for
+from autograder.grading.run.jobs import Outcome, as_graded, make_job, preload_for
 from autograder.grading.run.pool import LocalRunner
 from autograder.integrations.gradescope.bundle import COURSE_FOLDER, LESSON_FILE
 from autograder.masters import read_master
@@ -43,7 +43,7 @@ class _Metadata:
 @dataclass(frozen=True)
 class _Test:
     name: str
-    score: float
+    score: float | msgspec.UnsetType  # unset leaves it out, for an exercise that is held
     max_score: float
     status: str
     output: str
@@ -112,29 +112,32 @@ def _student(metadata: _Metadata, course: Course, lesson: str) -> str:
 def _results(
     outcome: Outcome, course: Course, lesson: str, metadata: _Metadata, remarks: list[str]
 ) -> Results:
-    master = course.masters[lesson]
+    master, held = course.masters[lesson], outcome.held
     total = course.policy.total(
         master,
         _student(metadata, course, lesson),
-        {result.exercise: result.score for result in outcome.results},
+        {r.exercise: None if r.exercise in held else r.score for r in outcome.results},
         datetime.fromisoformat(metadata.created_at) if metadata.created_at else None,
     )
-    tests = tuple(
-        _Test(
-            result.exercise,
-            round(total.scores[result.exercise] or 0.0, DECIMALS),
-            round(total.points[result.exercise], DECIMALS),
-            "passed" if result.passed else "failed",
-            as_text(result),
-        )
-        for result in outcome.results
-    )
+
+    def test(result: Result) -> _Test:
+        name, points = result.exercise, round(total.points[result.exercise], DECIMALS)
+        if name in held:
+            return _Test(name, msgspec.UNSET, points, "failed", f"No score yet. {held[name]}")
+        score = round(total.scores[name] or 0.0, DECIMALS)
+        return _Test(name, score, points, "passed" if result.passed else "failed", as_text(result))
+
+    written = sum(total.points[question] for question in master.questions)
     lines = [f"{total.score:g} of {total.max_score - total.pending:g} autograded points."]
     if total.penalty:
         lines.append(f"Days late: {total.days_late}, which cost {total.penalty:g} points.")
-    if total.pending:
-        lines.append(f"Your instructor marks the written answers ({total.pending:g} points).")
-    return Results(total.score, "\n".join([*lines, *remarks]), tests)
+    if written:
+        lines.append(f"Your instructor marks the written answers ({written:g} points).")
+    lines += (
+        f"Needs attention: `{name}` has no score yet, so tell your instructor. {reason}"
+        for name, reason in held.items()
+    )
+    return Results(total.score, "\n".join([*lines, *remarks]), tuple(map(test, outcome.results)))
 
 
 def grade_upload(root: Path) -> Results:
@@ -154,7 +157,8 @@ def grade_upload(root: Path) -> Results:
         outcome = runner.submit(make_job(work, master, course.secret)).result()
     if outcome.failure:
         raise GraderFault(outcome.failure)
-    return _results(outcome, course, lesson, metadata, [*work.repairs, *outcome.notes, *remarks])
+    repairs = as_graded(work, outcome).repairs
+    return _results(outcome, course, lesson, metadata, [*repairs, *outcome.notes, *remarks])
 
 
 def main(root: Path) -> int:

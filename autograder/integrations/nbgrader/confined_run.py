@@ -125,6 +125,8 @@ class RunSubmission(Execute):
             shown = "".join(each if each.isprintable() else " " for each in note)
             self.log.warning("%s: %s", about["student"], shown)
         cells = {grade_id(cell): cell for cell in nb.cells}
+        for reading in outcome.readings:  # the marker sees the code that earned the points
+            cells[reading.exercise].source = f"# Graded: {reading.origin}.\n{reading.code}"
         results = {result.exercise: result for result in outcome.results}
         for name, points in master.exercises.items():
             outputs = _unscored(held[name]) if name in held else _scored(results[name], points)
