@@ -33,6 +33,7 @@ from autograder.sandbox.settings import MB
 from autograder.spec.curriculum import curriculum
 from autograder.spec.evidence import Evidence, Fault
 from autograder.spec.exercise import CodeExercise
+from autograder.spec.weights import Shapes, known_shapes
 
 
 class _Discard(io.TextIOBase):
@@ -69,7 +70,7 @@ def _detach(channel: Channel, scratch: Path) -> None:
     threading.stack_size(2 * MB)  # stacks count towards the memory limit
     # OpenMP's idle threads spin, which would be charged as time.
     torch.set_num_threads = torch.set_num_interop_threads = lambda nthreads: None
-    torch.manual_seed(0)
+    torch.default_generator.manual_seed(0)
 
 
 def _watch_for(program: Program) -> type[Watch]:
@@ -79,13 +80,20 @@ def _watch_for(program: Program) -> type[Watch]:
 
 
 def _evidence(
-    notebook: Notebook, watch: type[Watch], exercise_id: str, seed: int, names: tuple[str, ...]
+    notebook: Notebook,
+    watch: type[Watch],
+    exercise_id: str,
+    seed: int,
+    names: tuple[str, ...],
+    shapes: dict[str, Shapes],
 ) -> Evidence:
     answer = notebook.answer(exercise_id)
     if type(answer) is Fault:
         return Evidence(fault=answer)
     exercise = curriculum().find(exercise_id)
     assert exercise is not None
+    if isinstance(exercise, CodeExercise):
+        known_shapes(exercise.reference).update(shapes)
     try:
         return probe(exercise, answer, seed, names, watch)
     except BaseException as error:

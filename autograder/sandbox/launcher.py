@@ -33,6 +33,7 @@ _FIXED = {
     "OMP_NUM_THREADS": "1",
     "MKL_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
+    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",  # large pages are quicker to fork and to free
     "MALLOC_ARENA_MAX": "1",  # or each thread would set aside 64 MB of the memory limit
     "CUDA_VISIBLE_DEVICES": "",
     "MPLBACKEND": "agg",

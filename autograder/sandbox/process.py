@@ -12,6 +12,7 @@ from typing import NoReturn
 
 import msgspec
 
+from autograder.checking.seeds import VISIBLE_SEED
 from autograder.sandbox import launcher
 from autograder.sandbox.channel import TooLong
 from autograder.sandbox.messages import (
@@ -26,7 +27,10 @@ from autograder.sandbox.messages import (
 from autograder.sandbox.program import Program
 from autograder.sandbox.settings import MB, GraderFault, SandboxSettings
 from autograder.sandbox.watchdog import Watchdog, await_end, kill, too_much_memory
+from autograder.spec.curriculum import curriculum
 from autograder.spec.evidence import Evidence
+from autograder.spec.exercise import CodeExercise
+from autograder.spec.weights import Shapes, known_shapes
 
 _GARBLED = "interfered with the grader's channel"
 # Confined code cannot send a signal, so these come from an administrator or the kernel.
@@ -35,6 +39,17 @@ _OUTSIDE_SIGNALS = ("SIGKILL", "SIGTERM", "SIGINT", "SIGHUP", "SIGQUIT")
 
 class Stopped(Exception):
     """The learner's code ended its process, or broke a limit. The message ends a sentence."""
+
+
+def _shapes_to_share(exercise_id: str, seed: int) -> dict[str, Shapes]:
+    """What the judge has learnt of a reference's shapes, so that no process builds it again.
+
+    They tell of the hidden inputs, so they never go with the visible seed, which is rehearsed.
+    """
+    exercise = curriculum().find(exercise_id)
+    if seed == VISIBLE_SEED or not isinstance(exercise, CodeExercise):
+        return {}
+    return known_shapes(exercise.reference).copy()
 
 
 class LearnerProcess:
@@ -88,9 +103,10 @@ class LearnerProcess:
     def probe(
         self, exercise_id: str, seed: int, substitute: tuple[str, ...], seconds: float
     ) -> Evidence:
+        shapes = _shapes_to_share(exercise_id, seed)
         self.watchdog.expect(seconds)
         try:
-            self._channel.send(pickle.dumps((exercise_id, seed, substitute)))
+            self._channel.send(pickle.dumps((exercise_id, seed, substitute, shapes)))
         except OSError:
             self._explain_end()
         message = self._receive()

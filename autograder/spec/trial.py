@@ -8,7 +8,6 @@ import operator
 import random
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any, Literal, TypeVar
 
 import numpy as np
@@ -80,7 +79,7 @@ class Trial:
             raise TrialFault("wrong_return", "Your class must be a subclass of `nn.Module`.")
         if "_parameters" not in vars(module):
             raise TrialFault("missing_super_init", "Your module was never set up by `nn.Module`.")
-        shapes = _reference_shapes(self._reference, *args, **kwargs)
+        shapes = weights.reference_shapes(self._reference, args, kwargs)
         weights.inject(module, shapes, self.generator)
         return module.eval()
 
@@ -160,13 +159,6 @@ class Trial:
             raise KeyError(f"a trial recorded {name!r} twice")
         self.values[name] = pack(value)
         self.notes[name] = note
-
-
-@lru_cache(maxsize=256)
-def _reference_shapes(reference: Any, *args: Any, **kwargs: Any) -> weights.Shapes:
-    # Forked, so that an answer sees the same random state whether or not this was cached.
-    with torch.random.fork_rng(devices=[]):
-        return weights.parameter_shapes(reference(*args, **kwargs))
 
 
 def _pair(left: Any, right: Any) -> Tensor:

@@ -1,6 +1,7 @@
 """Putting the same known weights into the learner's module and into the reference."""
 
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
 import torch
@@ -15,11 +16,31 @@ def parameter_shapes(module: nn.Module) -> Shapes:
     return {name: tuple(parameter.shape) for name, parameter in module.named_parameters()}
 
 
+@cache
+def known_shapes(reference: Any) -> dict[str, Shapes]:
+    """The shapes that a reference has been seen to have, by the text of its arguments."""
+    return {}
+
+
+def reference_shapes(reference: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Shapes:
+    """The shapes of `reference(*args, **kwargs)`. Building it is slow, so they are kept."""
+    is_plain = all(isinstance(value, int | float | None) for value in (*args, *kwargs.values()))
+    known, text = (known_shapes(reference), repr((args, kwargs))) if is_plain else ({}, "")
+    if text not in known:
+        # Forked, so that an answer sees the same random state whether or not this was known.
+        with torch.random.fork_rng(devices=[]):
+            known[text] = parameter_shapes(reference(*args, **kwargs))
+    return known[text]
+
+
 def inject(module: nn.Module, shapes: Shapes, generator: torch.Generator) -> None:
     """Fill each named parameter. Gains and biases land far from one and zero."""
     owners: dict[int, str] = {}
+    registered = dict(module.named_parameters(remove_duplicate=False))
     for name, shape in shapes.items():
-        parameter = _find(module, name)
+        parameter = registered.get(name)
+        if parameter is None or not parameter.requires_grad:
+            parameter = _find(module, name)
         if owners.setdefault(id(parameter), name) != name:
             first, second = _diverging_prefixes(owners[id(parameter)], name)
             raise TrialFault("shared_submodule", f"`{first}` and `{second}` are the same object.")
@@ -28,9 +49,9 @@ def inject(module: nn.Module, shapes: Shapes, generator: torch.Generator) -> Non
             raise TrialFault("wrong_parameter_shape", message)
         values = torch.randn(shape, generator=generator)
         if len(shape) > 1:
-            values = values * shape[-1] ** -0.5
+            values *= shape[-1] ** -0.5
         else:
-            values = 1.2 + 0.4 * values if name.endswith("weight") else 0.5 * values
+            values = values.mul_(0.4).add_(1.2) if name.endswith("weight") else values.mul_(0.5)
         parameter.data = values
 
 
