@@ -18,9 +18,6 @@ from course_lib.explorer.view import Explorer
 from course_lib.inference import attention_layers, evaluating
 from course_lib.multi_head import split_heads
 
-# Given a function that makes stand-in values from the real ones, returns the heads' merged output.
-Mixer = Callable[[Callable[[Tensor], Tensor]], Tensor]
-
 
 def record_attention(
     model: nn.Module, *inputs: Any, only: str = "", **options: Any
@@ -33,8 +30,7 @@ def record_attention(
     recorded: dict[str, Tensor] = {}
 
     def record(name: str, layer: nn.Module, args: Any, kwargs: Any, _: object) -> None:
-        mix = partial(_mix, layer, lambda: layer.forward(*args, **kwargs))
-        recorded[name] = _weights(mix, getattr(layer, "n_heads", None))
+        recorded[name] = layer_weights(layer, args, kwargs)
 
     with evaluating(model), ExitStack() as hooks:
         for name, layer in attention_layers(model).items():
@@ -72,7 +68,30 @@ def explore_model(
     return Explorer(tuple(maps), layer, head, query)
 
 
+def layer_weights(layer: nn.Module, args: Any, kwargs: Any, groups: Tensor | None = None) -> Tensor:
+    """The weights that a layer uses on these arguments: (batch, heads, queries, keys).
+
+    `groups` numbers each key's column, from 0. Keys with the same number have their weights added.
+    """
+    mix = partial(_mix, layer, lambda: layer.forward(*args, **kwargs))
+    key_counts: list[int] = []
+
+    def one_number_a_key(values: Tensor) -> Tensor:
+        key_counts.append(values.shape[1])
+        numbers = torch.arange(1, values.shape[1] + 1).sin().to(values)
+        return torch.ones_like(values) * numbers[:, None]
+
+    mixed = mix(one_number_a_key)
+    n_heads = getattr(layer, "n_heads", None) or _count_heads(mixed)
+    groups = torch.arange(key_counts[0]) if groups is None else groups
+    d_head, columns = mixed.shape[-1] // n_heads, int(groups.max()) + 1
+    # A head is d_head wide, so one pass reveals the weights of d_head columns.
+    passes = [mix(partial(_one_hot, groups - first, d_head)) for first in range(0, columns, d_head)]
+    return torch.cat([split_heads(each, n_heads) for each in passes], dim=-1)[..., :columns]
+
+
 def _mix(layer: Any, rerun: Callable[[], object], stand_in: Callable[[Tensor], Tensor]) -> Tensor:
+    """The heads' merged output, when `stand_in` makes other values from the real ones."""
     seen: list[Tensor] = []
 
     def swap(_layer: nn.Module, _args: object, values: Tensor) -> Tensor:
@@ -92,25 +111,8 @@ def _mix(layer: Any, rerun: Callable[[], object], stand_in: Callable[[Tensor], T
     return seen[-1]  # (batch, queries, d_model)
 
 
-def _weights(mix: Mixer, n_heads: int | None) -> Tensor:
-    key_counts: list[int] = []
-
-    def one_number_a_key(values: Tensor) -> Tensor:
-        key_counts.append(values.shape[1])
-        numbers = torch.arange(1, values.shape[1] + 1).sin().to(values)
-        return torch.ones_like(values) * numbers[:, None]
-
-    mixed = mix(one_number_a_key)
-    n_heads = n_heads or _count_heads(mixed)
-    d_head, n_keys = mixed.shape[-1] // n_heads, key_counts[0]
-    # A head is d_head wide, so one pass reveals the weights of d_head keys.
-    passes = [mix(partial(_one_hot, first, d_head)) for first in range(0, n_keys, d_head)]
-    return torch.cat([split_heads(each, n_heads) for each in passes], dim=-1)[..., :n_keys]
-
-
-def _one_hot(first: int, d_head: int, values: Tensor) -> Tensor:
-    _, n_keys, width = values.shape
-    is_hot = torch.arange(n_keys)[:, None] - first == torch.arange(width) % d_head
+def _one_hot(places: Tensor, d_head: int, values: Tensor) -> Tensor:
+    is_hot = places[:, None] == torch.arange(values.shape[-1]) % d_head
     return torch.ones_like(values) * is_hot.to(values)
 
 

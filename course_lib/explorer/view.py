@@ -1,18 +1,15 @@
 """The explorer as a notebook output: a picture, and a script that replaces it where scripts run."""
 
-import base64
-import html
-import json
 import warnings
-import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from importlib.resources import files
+from typing import Any
 
-import torch
 from torch import Tensor
 
 from course_lib.explorer.maps import AttentionMap, labelled
+from course_lib.live.embedding import embedded
+from course_lib.live.shapes import label
 from course_lib.picture import Picture, heatmap, panels
 
 MAX_WEIGHTS = 1_000_000
@@ -49,7 +46,7 @@ class Explorer:
         rows, columns = weights.shape
         size = (min(9, 3.4 + 0.22 * columns), min(8, 2.3 + 0.22 * rows))
         figure, (ax,) = panels(size=size)
-        labels = ([_shortened(token) for token in side] for side in (shown.queries, shown.keys))
+        labels = ([label(token, 14) for token in side] for side in (shown.queries, shown.keys))
         image = heatmap(ax, weights, *labels, numbers=None, vmin=0, vmax=1, aspect="auto")
         ax.set_title(title, fontsize=10, parse_math=False)
         ax.tick_params(labelsize=min(9, 400 / max(rows, columns)))
@@ -63,16 +60,9 @@ class Explorer:
         with warnings.catch_warnings():
             # Matplotlib's font lacks many scripts. The browser draws the real tokens.
             warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not")
-            source = "data:image/png;base64," + base64.b64encode(picture.png()).decode()
-        assets = files(__package__)
-        script = assets.joinpath("explorer.js").read_text(encoding="utf-8")
-        style = assets.joinpath("explorer.css").read_text(encoding="utf-8")
-        return (
-            f'<div class="attention-explorer" data-attention="{html.escape(self._json())}">'
-            f'<img src="{source}" alt="{html.escape(picture.alt)}">'
-            "<p>Run this cell to choose a layer and a head, and to point at tokens.</p>"
-            f"<script>(() => {{const STYLE = {json.dumps(style)};\n{script}}})();</script></div>"
-        )
+            png = picture.png()
+        still = "<p>Run this cell to choose a layer and a head, and to point at tokens.</p>"
+        return embedded(__package__, "attention-explorer", self._data(), png, picture.alt, still)
 
     def _repr_html_(self) -> str:
         return self.html()
@@ -89,22 +79,21 @@ class Explorer:
             raise ValueError(f"There is no layer {self.layer!r}. There are: {', '.join(names)}.")
         return names.index(self.layer)
 
-    def _json(self) -> str:
-        weights = torch.cat([each.weights.flatten() for each in self.maps])
-        percents = (weights * 100).round().to(torch.uint8).numpy().tobytes()
+    def _data(self) -> dict[str, Any]:
         # Layers mostly share their tokens, so each list is sent once.
         texts = list(dict.fromkeys(t for each in self.maps for t in (each.queries, each.keys)))
         layers = [
-            [each.name, len(each.weights), texts.index(each.queries), texts.index(each.keys)]
+            [
+                each.name,
+                _percents(each.weights),
+                _percents(each.weights.mean(dim=0)),
+                texts.index(each.queries),
+                texts.index(each.keys),
+            ]
             for each in self.maps
         ]
-        data = {
-            "texts": texts,
-            "layers": layers,
-            "start": [self._layer_number(), self.head, self.query],
-            "percents": base64.b64encode(zlib.compress(percents)).decode(),
-        }
-        return json.dumps(data, separators=(",", ":"))
+        start = [self._layer_number(), self.head, self.query]
+        return {"texts": texts, "layers": layers, "start": start}
 
 
 def explore(
@@ -126,10 +115,10 @@ def explore(
     return Explorer(maps, layer, head, query)
 
 
+def _percents(weights: Tensor) -> list[Any]:
+    return (weights.flatten(-2) * 100).round().int().tolist()
+
+
 def _require_index(what: str, index: int | None, count: int) -> None:
     if index is not None and not -count <= index < count:
         raise ValueError(f"There is no {what} {index}: there are {count}, counted from 0.")
-
-
-def _shortened(token: str) -> str:
-    return token if len(token) <= 14 else token[:13] + "…"

@@ -1,7 +1,7 @@
 """Figures that move. Python draws every state, and one small player shows them."""
 
 from course_lib.live.charts import area, arrow, bars, dial, dot, line, plane
-from course_lib.live.controls import choice, drag, point, slider, steps
+from course_lib.live.controls import choice, click, drag, point, slider, steps
 from course_lib.live.figure import LiveFigure, Scene, live, scene
 from course_lib.live.layout import column, note, row
 from course_lib.live.matrices import matrix, signed_key
@@ -18,6 +18,7 @@ __all__ = [
     "bars",
     "chips",
     "choice",
+    "click",
     "column",
     "dial",
     "dot",

@@ -73,6 +73,12 @@ def point(title: str, rows: int, columns: int = 0, start: Any = None) -> Control
     return _control("point", title, cells, names, start, columns)
 
 
+def click(title: str, names: Iterable[str], start: str | None = None) -> Control:
+    """The index of a name, chosen by a click on the marks that name this control."""
+    listed = list(names)
+    return _control("click", title, range(len(listed)), listed, start)
+
+
 def _listed(values: Any) -> list[Any]:
     return values.tolist() if hasattr(values, "tolist") else list(values)
 

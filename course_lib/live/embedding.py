@@ -8,18 +8,21 @@ from importlib.resources import files
 from typing import Any
 
 
-def embedded(package: str, name: str, data: Any, picture: bytes, alt: str, still: str) -> str:
+def embedded(
+    package: str, name: str, data: Any, picture: bytes, alt: str, still: str, zoom: float = 1
+) -> str:
     """HTML that needs nothing from outside, and has no ids to clash with another output's.
 
     `name` is the element's class, and names a .js and a .css file in `package`. The script defines
-    mount(data), which returns what to show. `still` is the markup that goes with the picture.
+    mount(data), which returns what to show. `still` is the markup that goes with the picture,
+    which was drawn `zoom` times as large as it is shown.
     """
     text = json.dumps(data, separators=(",", ":"), allow_nan=False)
     packed = base64.b64encode(zlib.compress(text.encode())).decode()
     style = _source(__package__, "embedding.css") + _source(package, f"{name}.css")
     script = _source(package, f"{name}.js") + _source(__package__, "embedding.js")
     source = "data:image/png;base64," + base64.b64encode(picture).decode()
-    width = int.from_bytes(picture[16:20]) * 2 // 3  # from the PNG's header
+    width = round(int.from_bytes(picture[16:20]) / zoom)  # from the PNG's header
     return (
         f'<div class="{name} tex2jax_ignore mathjax_ignore" data-packed="{packed}">'
         f'<img src="{source}" alt="{html.escape(alt)}" width="{width}">{still}'

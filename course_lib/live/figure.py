@@ -12,7 +12,7 @@ import torch
 from course_lib.live.controls import Control
 from course_lib.live.embedding import embedded
 from course_lib.live.layout import column
-from course_lib.live.png import png
+from course_lib.live.png import SHARPNESS, png
 from course_lib.live.shapes import Cells, Drawing, Group, Mark, Shape, Zone
 
 MAX_STATES = 4000
@@ -39,6 +39,7 @@ class LiveFigure:
     alt: str
     controls: Mapping[str, Control]
     scenes: tuple[Scene, ...]
+    steady: bool = True  # every scene gets the height of the tallest
 
     def indices(self, **state: Any) -> list[int]:
         """Where each control stands in a state. Controls not named are at their start."""
@@ -66,7 +67,9 @@ class LiveFigure:
         invitation = " Run this cell to make the figure live." if self.controls else ""
         still = f"<p>{html.escape(says)}</p>" * bool(says)
         still += f"<p><small>{html.escape(self.alt)}{invitation}</small></p>"
-        page = embedded(__package__, "live-figure", self._data(), self.png(), self.alt, still)
+        page = embedded(
+            __package__, "live-figure", self._data(), self.png(), self.alt, still, SHARPNESS
+        )
         if len(page) > MAX_BYTES:
             raise ValueError(
                 f"This figure takes {len(page):,} bytes, and the limit is {MAX_BYTES:,}. "
@@ -82,8 +85,13 @@ class LiveFigure:
 
     def _data(self) -> dict[str, Any]:
         table, sentences = _ShapeTable(self.controls), dict[str, int]()
+        tallest = max(each.drawing.height for each in self.scenes)
         frames = [
-            (table.add(each.drawing.at(0, 0)), sentences.setdefault(each.says, len(sentences)))
+            (
+                table.add(each.drawing.at(0, 0)),
+                sentences.setdefault(each.says, len(sentences)),
+                math.ceil(tallest if self.steady else each.drawing.height),
+            )
             for each in self.scenes
         ]
         fields = ("kind", "title", "names", "start", "columns")
@@ -96,7 +104,6 @@ class LiveFigure:
                 for name, control in self.controls.items()
             ],
             "width": math.ceil(max(each.drawing.width for each in self.scenes)),
-            "height": math.ceil(max(each.drawing.height for each in self.scenes)),
             "caption": self.alt,
         }
 

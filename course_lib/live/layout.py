@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from course_lib.live.shapes import INK, Drawing, Mark, Shape, Text, text_width
 
-PAGE_WIDTH = 640  # what an output gets in a window 1024 wide
+PAGE_WIDTH = 640  # still readable when shrunk into a window 1024 wide
 TITLE_HEIGHT = 24
 
 
@@ -13,8 +13,10 @@ def row(*marks: Mark | str, gap: float = 18, align: str = "middle") -> Drawing:
     parts = [_drawn(mark) for mark in marks]
     height = max((part.height for part in parts), default=0)
     share, x, placed = {"top": 0, "middle": 0.5, "bottom": 1}[align], 0.0, []
-    for part in parts:
-        placed.append(part.at(x, share * (height - part.height)))
+    for mark, part in zip(marks, parts, strict=True):
+        placed.append(
+            part.at(x, (0.5 if isinstance(mark, str) else share) * (height - part.height))
+        )
         x += part.width + gap
     return Drawing(max(0, x - gap), height, tuple(placed))
 

@@ -25,16 +25,16 @@ const SHAPES = {
       const place = { x: x + gap, y: y + gap, width: dx - 2 * gap, height: dy - 2 * gap };
       const fill = shade ? colours[+(shade < 0)] : "ink";
       const look = { rx: 3 * gap, fill: paint(fill), opacity: Math.abs(shade || 3) / 100 };
-      add("rect", { ...place, ...look, "data-tip": size ? "" : texts[i] });
+      add("rect", { ...place, ...look, "data-tip": (!size && texts[i]) || "" });
       if (size) SHAPES.Text(add, x + dx / 2, y + dy / 2, texts[i], "ink", size, "middle", 1, 0, 0);
     });
   },
 };
 
-function mount({ shapes, frames, sentences, controls, width, height, caption }) {
+function mount({ shapes, frames, sentences, controls, width, caption }) {
   const state = controls.map((control) => control.start), refreshers = [];
   const art = make("g", { "aria-hidden": true }), overlay = make("g");
-  const svg = make("svg", { viewBox: `-4 -4 ${width + 8} ${height + 8}`, role: "group" }, art);
+  const svg = make("svg", { role: "group" }, art);
   svg.setAttribute("aria-label", caption);
   svg.style.cssText = `max-width: ${width + 8}px; min-width: ${0.7 * width}px`;
   const tip = make("div", { class: "tip" }), status = make("p", { role: "status" });
@@ -49,7 +49,8 @@ function mount({ shapes, frames, sentences, controls, width, height, caption }) 
   }
 
   function show() {
-    const [root, sentence] = frameOf(state), fragment = [];
+    const [root, sentence, height] = frameOf(state), fragment = [];
+    svg.setAttribute("viewBox", `-4 -4 ${width + 8} ${height + 8}`);
     zones = [];
     (function visit(id, left, top) {
       const [kind, ...fields] = shapes[id];
@@ -133,10 +134,14 @@ function mount({ shapes, frames, sentences, controls, width, height, caption }) 
       stage.classList.remove("by-pointer");
       if (next >= 0 && next <= last) set(c, next);
     };
+    const verb = { drag: "Drag", point: "Point at", click: "Click" }[kind];
+    const keys = c === controls.findIndex((each) => each.kind === kind) ? ", or use the arrow keys" : "";
+    const hint = make("div", { class: "control hint" }, make("span", {}, `${verb} ${title}${keys}`));
     focus.onblur = () => stage.classList.remove("by-pointer");
     refreshers.push(() => {
       const boxes = zones.filter((zone) => zone.c === c).map((zone) => zone.box);
       focus.style.display = boxes.length ? "" : "none";
+      hint.classList.toggle("idle", !boxes.length);
       if (!boxes.length) return;
       const x = Math.min(...boxes.map((b) => b.x)) - 3, y = Math.min(...boxes.map((b) => b.y)) - 3;
       const width = Math.max(...boxes.map((b) => b.x + b.width)) + 3 - x;
@@ -145,8 +150,7 @@ function mount({ shapes, frames, sentences, controls, width, height, caption }) 
       for (const [name, value] of Object.entries(now)) focus.setAttribute(name, value);
     });
     overlay.append((control.focus = focus));
-    const verb = { drag: "Drag", point: "Point at", open: "Click" }[kind];
-    return make("div", { class: "control hint" }, make("span", {}, `${verb} ${title}, or use the arrow keys`));
+    return hint;
   }
 
   function button(text, onclick, attributes = {}) {

@@ -1,6 +1,7 @@
 """A matrix as a labelled block of shaded cells."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -61,9 +62,10 @@ def matrix(
             raise ValueError(f"There are {len(names)} labels for a side of {count} cells.")
     dx, dy = cell if isinstance(cell, tuple) else (cell, cell)
     height, width = grid.shape[0] * dy, grid.shape[1] * dx
-    empty = np.broadcast_to(False if blank is None else array(blank) != 0, grid.shape)
+    empty = np.zeros(grid.shape, bool) | (False if blank is None else array(blank) != 0)
     shaded = np.isfinite(grid) & ~empty
-    limit = limit or float(np.abs(grid[shaded]).max(initial=0)) or 1
+    if not (limit and limit > 0):
+        limit = float(np.abs(grid[shaded]).max(initial=0)) or 1
     depth = PALEST + (DEEPEST - PALEST) * np.clip(np.abs(np.where(shaded, grid, 0)) / limit, 0, 1)
     shades = (depth * shaded * np.where(signed & (grid < 0), -1, 1)).astype(int)
     if texts is None:
@@ -85,8 +87,10 @@ def matrix(
         i, j = (each if isinstance(each, range) else range(each, each + 1) for each in block)
         shapes.append(Box(j.start * dx, i.start * dy, len(j) * dx, len(i) * dy, INK, 0, 2.2, 4))
         down, across = [*down, *i], [*across, *j]
-    left = _row_labels(shapes, rows, dy, down)
-    top = _column_labels(shapes, columns, dx, across)
+    beside = _row_labels(_words(rows), dy, tuple(down))
+    above = _column_labels(_words(columns), dx, tuple(across))
+    left, top = beside.width, above.height
+    shapes += [beside.at(0, 0), above.at(0, 0)]
     if point:
         shapes.append(Zone(0, 0, width, height, point, *grid.shape, point_from))
     if footer:
@@ -105,29 +109,29 @@ def signed_key() -> Drawing:
     return Drawing(140, 16, tuple(shapes))
 
 
-def _row_labels(
-    shapes: list[Shape], names: Sequence[object] | None, dy: float, lit: list[int]
-) -> float:
-    """Add the labels to `shapes`, and return the width that they need."""
-    if names is None:
-        return 2
-    words, size = [label(name, 12) if name != "" else "" for name in names], min(12, max(9, dy - 1))
-    for i, word in enumerate(words):
-        opacity = 1 if i in lit else FAINT
-        shapes.append(Text(-7, (i + 0.5) * dy, word, INK, size, "end", opacity, i in lit))
-    return 10 + max(text_width(word, size) for word in words)
+def _words(names: Sequence[object] | None) -> tuple[str, ...]:
+    return () if names is None else tuple(map(str, names))
 
 
-def _column_labels(
-    shapes: list[Shape], names: Sequence[object] | None, dx: float, lit: list[int]
-) -> float:
-    """Add the labels to `shapes`, turned if they are too long, and return their height."""
-    if names is None:
-        return 2
-    words, size = [label(name, 12) if name != "" else "" for name in names], min(11, max(9, dx - 1))
-    longest = max(text_width(word, size) for word in words)
+@lru_cache(maxsize=256)
+def _row_labels(names: tuple[str, ...], dy: float, lit: tuple[int, ...]) -> Drawing:
+    """Labels that end just left of (0, 0)."""
+    words, size = [name and label(name, 12) for name in names], min(12, max(9, dy - 1))
+    texts = tuple(
+        Text(-7, (i + 0.5) * dy, word, INK, size, "end", 1 if i in lit else FAINT, i in lit)
+        for i, word in enumerate(words)
+    )
+    return Drawing(max((10 + text_width(word, size) for word in words), default=2), 0, texts)
+
+
+@lru_cache(maxsize=256)
+def _column_labels(names: tuple[str, ...], dx: float, lit: tuple[int, ...]) -> Drawing:
+    """Labels that stand just above (0, 0), turned if they are too long."""
+    words, size = [name and label(name, 12) for name in names], min(11, max(9, dx - 1))
+    longest = max((text_width(word, size) for word in words), default=0)
     anchor, turn, y = ("middle", 0, -10) if longest <= dx + 2 else ("start", -90, -5)
-    for j, word in enumerate(words):
-        opacity = 1 if j in lit else FAINT
-        shapes.append(Text((j + 0.5) * dx, y, word, INK, size, anchor, opacity, j in lit, turn))
-    return 8 + longest if turn else 19
+    texts = tuple(
+        Text((j + 0.5) * dx, y, word, INK, size, anchor, 1 if j in lit else FAINT, j in lit, turn)
+        for j, word in enumerate(words)
+    )
+    return Drawing(0, 8 + longest if turn else 19 if names else 2, texts)

@@ -13,12 +13,13 @@ from course_lib import palette
 from course_lib.live.shapes import INK, XY, Box, Cells, Drawing, Path, Text, flattened
 
 MARGIN = 8
-ZOOM = 3  # drawn large and then halved, which smooths the edges
+SHARPNESS = 1.5  # the picture's pixels to one of the page's
+ZOOM = 2 * SHARPNESS  # drawn large and then halved, which smooths the edges
 NARROWING = 0.9  # DejaVu Sans runs wider than a browser's font
 
 
 def png(drawing: Drawing) -> bytes:
-    """The drawing on a white card, at one and a half times its size."""
+    """The drawing on a white card, SHARPNESS times as large."""
     size = [math.ceil((side + 2 * MARGIN) * ZOOM) for side in (drawing.width, drawing.height)]
     image = Image.new("RGB", (size[0], size[1]), "white")
     pen = ImageDraw.Draw(image, "RGBA")
@@ -31,8 +32,16 @@ def png(drawing: Drawing) -> bytes:
             elif isinstance(part, Text) and part.text:
                 _text(image, part, at)
     buffer = io.BytesIO()
-    image.reduce(2).quantize(128).save(buffer, "png")
+    _few_colours(image.reduce(2)).save(buffer, "png")
     return buffer.getvalue()
+
+
+def _few_colours(image: Image.Image) -> Image.Image:
+    """A third of the bytes. The pale end is stretched first, or tints would merge with white."""
+    stretched = image.point(lambda level: round(255 - (255 * (255 - level)) ** 0.5))
+    few = stretched.quantize(200, Image.Quantize.FASTOCTREE)
+    few.putpalette([round(255 - (255 - level) ** 2 / 255) for level in few.getpalette() or []])
+    return few
 
 
 def _rgba(colour: str, opacity: float) -> tuple[int, ...]:
@@ -42,12 +51,12 @@ def _rgba(colour: str, opacity: float) -> tuple[int, ...]:
 def _cells(cells: Cells) -> list[Box | Text]:
     dx, dy, parts = cells.cell_width, cells.cell_height, list[Box | Text]()
     gap = float(min(dx, dy) >= 10)
-    for i, (shade, text) in enumerate(zip(cells.shades, cells.texts, strict=True)):
+    for i, shade in enumerate(cells.shades):
         x, y = i % cells.columns * dx, i // cells.columns * dy
         colour, fill = (cells.colours[shade < 0], abs(shade) / 100) if shade else (INK, 0.03)
         parts.append(Box(x + gap, y + gap, dx - 2 * gap, dy - 2 * gap, colour, fill, 0, 3 * gap))
         if cells.size:
-            parts.append(Text(x + dx / 2, y + dy / 2, text, size=cells.size))
+            parts.append(Text(x + dx / 2, y + dy / 2, cells.texts[i], size=cells.size))
     return parts
 
 

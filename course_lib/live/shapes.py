@@ -3,6 +3,7 @@
 Lengths are pixels, with y running down. A colour is "#rrggbb", or INK for the page's text colour.
 """
 
+import math
 import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
@@ -167,14 +168,16 @@ def label(token: object, longest: int = 16) -> str:
 
 def number(value: float, style: str = "{:.2f}") -> str:
     """A number in a format, with a true minus sign and no negative zero."""
-    if not np.isfinite(value):
-        return "NaN" if np.isnan(value) else "∞" if value > 0 else "−∞"
+    if not math.isfinite(value):
+        return "NaN" if math.isnan(value) else "∞" if value > 0 else "−∞"
     text = style.format(value)
     return (text if text.strip("-0.%") else text.lstrip("-")).replace("-", "−")
 
 
 def array(values: Any) -> np.ndarray:
     """Floats from a tensor on any device, an array, or lists of any of these."""
+    if isinstance(values, np.ndarray):
+        return values.astype(float)
     if isinstance(values, list | tuple):
         return np.array(
             [each.tolist() if hasattr(each, "tolist") else each for each in values], float

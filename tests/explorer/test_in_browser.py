@@ -11,6 +11,8 @@ import pytest
 import torch
 
 from course_lib.explorer import explore
+from course_lib.whole_model import course_map
+from tests.live.gallery import gallery
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
@@ -75,8 +77,9 @@ def test_tokens_are_text_and_explorers_are_independent(page, cross, marked_up):
 @pytest.fixture
 def lab(tmp_path, cross, marked_up):
     """The address of a JupyterLab in the dark theme, showing a notebook it does not trust."""
-    cells = [nbformat.v4.new_code_cell("explorer") for _ in range(2)]
-    for cell, output in zip(cells, (cross, marked_up), strict=True):
+    cells = [nbformat.v4.new_code_cell("explorer") for _ in range(4)]
+    outputs = (cross, marked_up, gallery().html(), course_map(3).html())
+    for cell, output in zip(cells, outputs, strict=True):
         cell.outputs = [nbformat.v4.new_output("display_data", {"text/html": output})]
     nbformat.write(nbformat.v4.new_notebook(cells=cells), tmp_path / "maps.ipynb")
     settings = tmp_path / "config/lab/user-settings/@jupyterlab"
@@ -105,7 +108,7 @@ def lab(tmp_path, cross, marked_up):
             server.terminate()
 
 
-def test_jupyterlab_shows_the_picture_until_the_notebook_is_trusted(page, lab, tmp_path):
+def test_jupyterlab_shows_pictures_until_it_trusts_and_keeps_its_shortcuts(page, lab, tmp_path):
     page.set_default_timeout(120_000)
     page.goto(lab)
     picture = page.get_by_alt_text("Attention weights of low, head 0")
@@ -120,4 +123,33 @@ def test_jupyterlab_shows_the_picture_until_the_notebook_is_trusted(page, lab, t
     expect(second.locator(".query")).to_have_text(MARKUP)
     choose_and_point(first)
     expect(first.locator(".key").first).to_have_css("color", "rgb(255, 255, 255)")
+
+    page.set_viewport_size({"width": 1024, "height": 1400})
+    page.evaluate(
+        "() => { ran = []; jupyterapp.commands.commandExecuted.connect((_, c) => ran.push(c.id)); }"
+    )
+    marks, outline = (page.locator(".live-figure").nth(i) for i in range(2))
+    marks.get_by_role("button", name="Next").click()
+    page.keyboard.press("Enter")
+    marks.locator("text", has_text="The").first.click(force=True)
+    for key in ("ArrowDown", "ArrowDown", "ArrowDown", "ArrowUp"):
+        page.keyboard.press(key)
+    expect(marks.get_by_role("status")).to_have_text("bank at 1, step 2, causal False")
+    outline.locator("text", has_text="choice").click(force=True)
+    expect(outline.get_by_role("status")).to_contain_text("Lesson 9: Decoding")
+    assert page.evaluate("ran") == []
     page.screenshot(path=tmp_path / "dark.png")
+
+    page.evaluate("document.addEventListener('keydown', (event) => ran.push(event.key))")
+    for control in (outline.get_by_role("slider"), first.get_by_role("button", name="AE")):
+        page.evaluate("ran = []")
+        control.click(force=True)
+        for key, command in {
+            "Control+s": "docmanager:save",
+            "Escape": "Escape",
+            "Shift+Enter": "notebook:run-cell-and-select-next",
+        }.items():
+            control.press(key)
+            page.wait_for_function(
+                "(command) => ran.includes(command)", arg=command, timeout=30_000
+            )

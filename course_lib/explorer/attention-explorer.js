@@ -1,37 +1,16 @@
-const ROW = 20, SPAN = 200, SVG = "http://www.w3.org/2000/svg";
-
-// Tokens only ever become text nodes, never markup.
-function make(tag, attributes = {}, ...children) {
-  const isSvg = tag === "svg" || tag === "line";
-  const node = isSvg ? document.createElementNS(SVG, tag) : document.createElement(tag);
-  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
-  node.append(...children);
-  return node;
-}
-
-async function readLayers(data) {
-  const packed = Uint8Array.from(atob(data.percents), (letter) => letter.charCodeAt(0));
-  const stream = new Blob([packed]).stream().pipeThrough(new DecompressionStream("deflate"));
-  const percents = new Uint8Array(await new Response(stream).arrayBuffer());
-  let offset = 0;
-  return data.layers.map(([name, count, queryText, keyText]) => {
-    const queries = data.texts[queryText], keys = data.texts[keyText];
-    const size = queries.length * keys.length;
-    const heads = Array.from({ length: count }, () => percents.subarray(offset, (offset += size)));
-    const mean = heads[0].map((_, i) => Math.round(heads.reduce((s, h) => s + h[i], 0) / count));
-    return { name, queries, keys, heads, mean };
-  });
-}
+const ROW = 20, SPAN = 200;
 
 function thumbnail(layer, grid) {
   const canvas = make("canvas", { width: layer.keys.length, height: layer.queries.length });
   const image = new ImageData(canvas.width, canvas.height);
-  grid.forEach((percent, i) => image.data.set([43, 143, 209, 25.5 * Math.sqrt(percent)], 4 * i));
+  grid.forEach((percent, i) => image.data.set([204, 121, 167, 25.5 * Math.sqrt(percent)], 4 * i));
   canvas.getContext("2d").putImageData(image, 0, 0);
   return canvas;
 }
 
-function mount(host, layers, [layerNumber, head, pinned]) {
+function mount({ texts, layers: rows, start: [layerNumber, head, pinned] }) {
+  const layers = rows.map(([name, heads, mean, queries, keys]) =>
+    ({ name, heads, mean, queries: texts[queries], keys: texts[keys] }));
   let layer = layers[layerNumber], queries, keys, lines, headButtons;
   if (head < 0) head += layer.heads.length;
   if (pinned < 0) pinned += layer.queries.length;
@@ -43,7 +22,7 @@ function mount(host, layers, [layerNumber, head, pinned]) {
 
   function look(query) {
     const grid = head === null ? layer.mean : layer.heads[head], width = keys.length;
-    const row = query === null ? null : grid.subarray(query * width, (query + 1) * width);
+    const row = query === null ? null : grid.slice(query * width, (query + 1) * width);
     headButtons.forEach(([id, button]) => button.setAttribute("aria-pressed", id === head));
     queries.forEach((button, i) => button.setAttribute("aria-current", i === query));
     keys.forEach((key, i) => {
@@ -104,16 +83,5 @@ function mount(host, layers, [layerNumber, head, pinned]) {
   chooser.value = layerNumber;
   chooser.onchange = showLayer;
   showLayer();
-  // JupyterLab would otherwise take Enter and the arrow keys for itself.
-  host.setAttribute("data-lm-suppress-shortcuts", "true");
-  // A shadow root covers the static picture, and keeps out the page's styles and MathJax.
-  host.attachShadow({ mode: "open" }).append(
-    make("style", {}, STYLE), make("label", {}, "Layer", chooser), heads, links, status);
-}
-
-// Some notebook programs run a copy of this script away from its output, so look everywhere.
-for (const host of document.querySelectorAll(".attention-explorer[data-attention]")) {
-  const data = JSON.parse(host.dataset.attention);
-  delete host.dataset.attention;
-  readLayers(data).then((layers) => mount(host, layers, data.start));
+  return [make("label", {}, "Layer", chooser), heads, links, status];
 }
