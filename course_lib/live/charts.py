@@ -136,7 +136,7 @@ def line(
         pairs = np.stack([array(xs), array(ys)], axis=1)
         points = tuple(map(axes, pairs[np.isfinite(pairs).all(axis=1)].tolist()))
         named = _name(axes, points[-1], name, colour) if points else []
-        return [Path(points, colour, width, dashed=dashed), *named]
+        return [Path(points, colour, _thickness(width), dashed=dashed), *named]
 
     return draw
 
@@ -183,7 +183,7 @@ def arrow(
     def draw(axes: Axes) -> list[Shape]:
         tail, tip = axes(start), axes(to)
         named = _name(axes, tip, name, colour, below=tip[1] > tail[1] + 1)
-        return [*shapes.arrow(tail, tip, colour, width, dashed=dashed), *named]
+        return [*shapes.arrow(tail, tip, colour, _thickness(width), dashed=dashed), *named]
 
     return draw
 
@@ -210,6 +210,11 @@ def dial(
         drawn += shapes.arrow(centre, rim(angle, 0.92) if math.isfinite(angle) else centre, each)
     drawn += [disc(centre, 2.5, INK), Text(centre[0], 2 * radius + 16, name, size=11)]
     return Drawing(2 * radius + 4, 2 * radius + (24 if name else 4), tuple(drawn))
+
+
+def _thickness(width: float) -> float:
+    """A width that can be drawn, even if it came from a NaN."""
+    return min(40, max(0, float(width)))
 
 
 def _name(

@@ -84,8 +84,9 @@ def trace(model: Any, reading: Reading) -> Trace:
 
     def keep(store: _Recording, module: nn.Module, *values: Any) -> None:
         # The first call is the real one. It is copied, since a learner may add in place.
-        if module not in store and values and isinstance(values[0], Tensor):
-            store[module] = values[0][0].detach().to("cpu", torch.float32, copy=True)
+        floats = [each for each in values if isinstance(each, Tensor) and each.is_floating_point()]
+        if floats and module not in store:
+            store[module] = floats[0][0].detach().to("cpu", torch.float32, copy=True)
 
     def weigh(keys: Rows, layer: nn.Module, args: Any, kwargs: Any, _: object) -> None:
         keep(weights, layer, layer_weights(layer, args, kwargs, keys.groups))

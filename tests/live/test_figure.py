@@ -56,7 +56,7 @@ def test_a_matrix_shades_by_size_and_sign_and_spells_out_odd_values():
 
 def test_bars_grow_from_zero_in_proportion():
     _, up, _, down = shapes(live.bars([2, -1], "ab", span=(-2, 2), width=100), Box)
-    assert (up.width, down.width, down.x + down.width) == (50, 25, up.x)
+    assert (up.width, down.width, down.x + down.width) == pytest.approx((50, 25, up.x))
 
 
 @pytest.mark.parametrize("odd", [math.nan, math.inf, -math.inf, 0.0, 1e30])

@@ -4,7 +4,10 @@ import torch
 import torch.nn.functional as F
 
 from course_lib.dot_product import attention
+from course_lib.gpt import Size, new_gpt
 from course_lib.plots.attention_live import drag_a_query, three_products
+from course_lib.tokens import BytePairTokenizer
+from course_lib.whole_model import open_up
 from tests.live.gallery import gallery
 
 expect = pytest.importorskip("playwright.sync_api").expect
@@ -114,6 +117,25 @@ def test_an_exported_notebook_has_independent_figures_whose_words_stay_text(page
     assert set(MARKUP) <= set(second.locator("text").all_text_contents())
     assert (page.locator("b").count(), second.locator("img").count()) == (0, 1)
     assert page.evaluate("document.documentElement.scrollWidth") <= 1024
+
+
+def test_the_whole_model_opens_down_to_one_head(page):
+    gpt = new_gpt(BytePairTokenizer({}), Size(2, 16, 2, 64))
+    view = open_up(gpt.model, "<b>猫", gpt.tokenizer)
+    page.set_content(framed(view.html()))
+    figure = page.frame_locator("iframe")
+    for words in ("self-attention", "head 1"):
+        figure.locator("text", has_text=words).first.click(force=True)
+    figure.get_by_role("button", name="Next").click()
+    status = figure.get_by_role("status")
+    expect(status).to_have_text(view.at(part="stack.self_attn", block=1, head=1).says)
+    figure.get_by_role("slider", name="a head").press("ArrowLeft")
+    expect(status).to_contain_text("In head 0")
+    small = figure.locator("[data-tip*='.']").first
+    small.hover()
+    expect(figure.locator(".tip")).to_have_text(small.get_attribute("data-tip"))
+    figure.get_by_role("slider", name="a part").press("End")
+    expect(status).to_have_text(view.at(part="choice").says)
 
 
 def test_without_scripts_there_is_a_picture_and_its_caption(browser, marks):

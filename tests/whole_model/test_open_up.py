@@ -1,10 +1,11 @@
 import itertools
+from importlib.resources import files
 
 import pytest
 import torch
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 
-from course_lib import Transformer, pretrained
+from course_lib import EncoderBlock, Transformer, pretrained
 from course_lib.data.corpus import make_corpus
 from course_lib.gpt import Size, new_gpt
 from course_lib.inference import evaluating
@@ -129,6 +130,34 @@ def test_any_input_gives_a_figure_or_one_sentence(own_gpt, text):
             assert result.html().encode()
         else:
             assert repr(result).endswith(".") and ". " not in repr(result)
+
+
+def test_a_learners_block_may_add_in_place_and_name_its_arguments():
+    class InPlace(EncoderBlock):
+        def forward(self, x, mask=None):
+            x += self.self_attn(mask=mask, x=self.norm1(x))
+            x += self.ffn(self.norm2(x))
+            return x
+
+    model, corpus = speller()
+    due = traced(model, "cats", corpus).stacks[0].blocks[0]
+    own = InPlace(8, 2, 12)
+    own.load_state_dict(model.encoder.layers[0].state_dict())
+    model.encoder.layers[0] = own
+    for kind, step in traced(model, "cats", corpus).stacks[0].blocks[0].items():
+        for field in ("before", "reads", "adds", "after"):
+            torch.testing.assert_close(getattr(step, field), getattr(due[kind], field))
+    own.ffn.forward = lambda x: x @ own.ffn.up.weight.T @ own.ffn.down.weight.T
+    assert "never calls one of its Linear layers" in repr(open_up(model, "cats", corpus))
+
+
+@pytest.mark.slow
+def test_whisper_is_opened_on_a_sound_file():
+    model, tokenizer = pretrained.try_load(pretrained.WHISPER)
+    clip = files("course_lib.pretrained") / "clip.wav"
+    assert "guesses “voice”" in open_up(model, clip, tokenizer).at().says
+    for typed in ("", "no such file", 7, __file__):
+        assert "name of a sound file" in repr(open_up(model, typed, tokenizer))
 
 
 def test_a_character_cut_into_bytes_is_named_on_each_piece(own_gpt):
