@@ -1,5 +1,6 @@
 """How lessons and their cells are named and marked. No other module spells these."""
 
+import hashlib
 import re
 from collections.abc import Collection, Mapping
 from typing import Any
@@ -11,6 +12,7 @@ SETUP_TAG = "setup"
 DEMO_TAG = "demo"
 # The key of our own notebook metadata (`lesson`, `edition`) and cell metadata (`blank`).
 METADATA_KEY = "transformer_course"
+GIVEN_KEY = "given"  # under it: the digests of the stubs and set-up cells as they were handed out
 
 # How a cell's id begins. An answer cell has its exercise's id, with no prefix.
 CHECK_PREFIX = "check-"
@@ -28,6 +30,16 @@ CODE_STUB, WRITTEN_STUB = "# YOUR CODE HERE", "YOUR ANSWER HERE"
 def check_id(exercise_id: str) -> str:
     """The `grade_id` of the cell that scores an exercise."""
     return CHECK_PREFIX + exercise_id
+
+
+def check_call(exercise_id: str) -> str:
+    """The source of the cell that scores an exercise."""
+    return f'check("{exercise_id}", {exercise_id})'
+
+
+def cell_digest(source: str, copy: int = 1) -> str:
+    """What ends a text or demonstration cell's id. `copy` counts cells with this very source."""
+    return hashlib.sha256(f"{copy}{source}".encode()).hexdigest()[:8]
 
 
 def checked_exercise(cell_id: str) -> str | None:

@@ -13,6 +13,7 @@ from autograder.notebook import (
     METADATA_KEY,
     MODEL_ANSWER,
     QUESTION_PREFIX,
+    check_call,
     check_id,
 )
 from autograder.spec.lesson import Exercise
@@ -52,7 +53,7 @@ def exercise_cells(exercise: Exercise, number: str, statement: str) -> list[Note
     idea = {"Show me the idea": exercise.hints.idea} if exercise.hints else {}
     for symptom, advice in {**exercise.help, **idea}.items():
         parts.append(f"<details><summary>{inline(symptom)}</summary>\n\n{advice}\n\n</details>")
-    test = new_code_cell(f'check("{exercise.id}", {exercise.id})')
+    test = new_code_cell(check_call(exercise.id))
     return [
         new_markdown_cell("\n\n".join(filter(None, parts))),
         for_nbgrader(answer, exercise.id, solution=True),

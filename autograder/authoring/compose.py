@@ -19,6 +19,7 @@ from autograder.notebook import (
     SETUP_PREFIX,
     SETUP_TAG,
     TEXT_PREFIX,
+    cell_digest,
     lesson_number,
 )
 from autograder.spec.curriculum import curriculum
@@ -102,5 +103,5 @@ def _name_cells(cells: list[NotebookNode]) -> None:
     for cell in cells:
         if "nbgrader" not in cell.metadata:
             seen[cell.source] += 1
-            digest = _digest(f"{seen[cell.source]}{cell.source}")
+            digest = cell_digest(cell.source, seen[cell.source])
             cell.id = (DEMO_PREFIX if cell.cell_type == "code" else TEXT_PREFIX) + digest

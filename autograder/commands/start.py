@@ -18,20 +18,27 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--port", type=int, help="the port for JupyterLab")
 
 
+def _carried(answers: int, other_cells: int) -> str:
+    counts = {"answer": answers, "other cell": other_cells}
+    parts = [f"{n} {what}{'' if n == 1 else 's'}" for what, n in counts.items() if n]
+    return f"Carried over {' and '.join(parts)}." if parts else "You had typed nothing in it."
+
+
 def run(options: argparse.Namespace) -> int:
     from autograder.spec.curriculum import curriculum
-    from autograder.workspace.folder import refresh
+    from autograder.workspace.folder import Copied, LeftAlone, Updated, refresh
 
     changes = list(refresh(options.folder))
-    copied = [notebook for notebook, kept in changes if kept is None]
+    copied = [change.notebook for change in changes if isinstance(change, Copied)]
     print(
         f"Copied {len(copied)} lessons to {options.folder}." if copied else "Your work is in place."
     )
-    for notebook, kept in changes:
-        if kept:
-            print(
-                f"Updated {notebook.name}, with your answers carried over. The old file is {kept}."
-            )
+    for change in changes:
+        if isinstance(change, Updated):
+            carried = _carried(change.answers, change.other_cells)
+            print(f"Updated {change.notebook.name}. {carried} The old file is {change.old_file}.")
+        elif isinstance(change, LeftAlone):
+            print(f"{change.notebook.name} is out of date, but was left alone: {change.cause}.")
     if not options.copy_only:
         from autograder.workspace.lab import open_lab
 

@@ -1,35 +1,36 @@
-"""Moving a learner's work into a newer version of the lesson."""
+"""Moving all that a learner typed into a newer edition of the lesson."""
 
 import copy
-import re
 from collections import defaultdict
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from itertools import count, pairwise
 from pathlib import Path
 from typing import Any
 
-from autograder.masters import Cell, Master
+from autograder.masters import Master
 from autograder.notebook import (
     CHECK_PREFIX,
-    CODE_STUB,
     DEMO_PREFIX,
+    QUESTION_PREFIX,
     SETUP_PREFIX,
     TEXT_PREFIX,
-    check_id,
+    check_call,
+    checked_exercise,
     lookup,
 )
-from autograder.repair.found import Found, as_code, find_answers
+from autograder.repair.as_given import has_lesson_id, is_as_given, listed_digests, typed_into
+from autograder.repair.found import find_answers
 from autograder.repair.notebook_code import code_of
-from autograder.repair.outline import outline_of
+from autograder.repair.outline import outline_of, squash
 from autograder.repair.rebuild import new_cell
 from autograder.repair.saved_notebook import Notebook, load_notebook, typed_cells
-from autograder.repair.written import added_to, without_stub
+from autograder.repair.written import without_stub
 from autograder.source.code import TypedCell
 from autograder.source.parsing import parse_code
 
 _OURS = (TEXT_PREFIX, DEMO_PREFIX, SETUP_PREFIX, CHECK_PREFIX)
-_OWN_COMMENT = re.compile(rf"^\s*(?!{CODE_STUB})#", re.MULTILINE)
+Json = dict[str, Any]
 
 
 def _as_master(notebook: Notebook) -> Master:
@@ -43,27 +44,8 @@ def _as_master(notebook: Notebook) -> Master:
     return Master("", cells, exercises, questions, Path())
 
 
-def _is_untouched(cell: TypedCell) -> bool:
-    """An answer cell with nothing of the learner's, which the newer stub may replace."""
-    statements = parse_code(cell.source)
-    bare = bool(statements) and all(each.is_bare for each in statements)
-    return bare and not _OWN_COMMENT.search(cell.source)
-
-
-def _typed_into_ours(found: Mapping[str, Found]) -> dict[int, str]:
-    """By cell, what answers need of the code that the lesson itself does not have."""
-    needed = {each for one in found.values() for each in (*one.statements, one.answer.definition)}
-    by_cell = defaultdict(list)
-    for placed in sorted(needed, key=lambda each: each.position):
-        if not placed.given:
-            by_cell[placed.cell.number].append(placed)
-    return {number: as_code(statements) for number, statements in by_cell.items()}
-
-
-def _places(
-    cells: list[TypedCell], master: Master, found: Mapping[str, Found]
-) -> dict[TypedCell, int | None]:
-    """Where each old cell stands in the new lesson."""
+def _places(cells: list[TypedCell], master: Master) -> dict[TypedCell, int | None]:
+    """The index in the new lesson of each old cell that it still has."""
     outline = outline_of(master)
     if any(cell.id.startswith(_OURS) for cell in cells):
         # A learner's altered copy of a demonstration is theirs, however like ours it reads.
@@ -71,6 +53,7 @@ def _places(
     else:
         places = {cell: outline.place_of(cell) for cell in cells}
     # An answer that was retyped takes the stub's place, or the stub would override it.
+    found = find_answers(cells, code_of(cells, master), master)
     answers = {outline.by_id[key]: each.answer.definition.cell for key, each in found.items()}
     questions = {outline.by_id[key] - 1: outline.by_id[key] for key in master.questions}
     for above, cell in pairwise(cells):
@@ -82,51 +65,145 @@ def _places(
     return places
 
 
-def _addition(cell: TypedCell, ours: Cell | None, code: str) -> tuple[str, str]:
-    """The type and text of what the learner added to one of the lesson's cells."""
-    if ours and "code" not in (ours.type, cell.type):
-        return "markdown", added_to(ours.source, cell).strip()
-    return "code", code
+def _questions_ahead(cells: list[TypedCell]) -> list[str]:
+    """For each cell, the id of the lesson's next cell if that is a written answer."""
+    ahead, question = [], ""
+    for cell in reversed(cells):
+        ahead.append(question)
+        if (name := cell.grade_id or cell.id).startswith(QUESTION_PREFIX):
+            question = name
+        elif cell.grade_id or has_lesson_id(cell):
+            question = ""
+    return ahead[::-1]
+
+
+def _added_to_setup(cell: TypedCell, master: Master) -> str:
+    """A set-up cell less the statements and comments that the new set-up has."""
+    ours = {each.text for each in outline_of(master).setup}
+    lines = dict(enumerate(cell.source.split("\n"), start=1))
+    for statement in parse_code(cell.source):
+        if statement.text in ours:
+            for number in range(statement.line, statement.line + statement.text.count("\n") + 1):
+                lines.pop(number, None)
+    setups = (each.source for each in master.cells if each.grade_id.startswith(SETUP_PREFIX))
+    comments = {line for source in setups for line in source.split("\n") if line.startswith("#")}
+    return "\n".join(line for line in lines.values() if line not in comments)
+
+
+def _around_check(cell: TypedCell, exercise: str) -> tuple[str, str]:
+    """What was typed above a check's own line, and what below."""
+    lines = cell.source.split("\n")
+    if check_call(exercise) not in lines:
+        return cell.source, ""
+    index = lines.index(check_call(exercise))
+    return "\n".join(lines[:index]), "\n".join(lines[index + 1 :])
+
+
+def _keep_extras(raw: object, kept: Json) -> None:
+    """Copy a cell's outputs, which hold the record of its checks, or its pasted pictures."""
+    if kept["cell_type"] != "code":
+        if isinstance(pictures := lookup(raw, "attachments"), dict):
+            kept["attachments"] = kept.get("attachments", {}) | copy.deepcopy(pictures)
+    elif isinstance(outputs := lookup(raw, "outputs"), list):
+        kept["outputs"] = copy.deepcopy(outputs)
+
+
+@dataclass
+class _Merge:
+    """The new lesson, as the old cells are handed to it from the top down."""
+
+    cells: list[Json]
+    master: Master
+    listed: list[str]  # the digests of the old edition's cells
+    _below: dict[int, list[Json]] = field(default_factory=lambda: defaultdict(list))
+    _filled: set[int] = field(default_factory=set)
+    _anchor: int = -1  # the learner's next cell goes below this one
+
+    def __post_init__(self) -> None:
+        self._by_id = outline_of(self.master).by_id
+        self._slots = {self._by_id[key] for key in self.master.points}
+        self._ids = (f"own-{n}" for n in count(1) if f"own-{n}" not in self._by_id)
+
+    def take(self, cell: TypedCell, raw: object, place: int | None, question: str) -> None:
+        """`question` is the id of the written answer that is the lesson's next cell, if one is."""
+        ours = None if place is None else self.master.cells[place]
+        name = ours.grade_id if ours else cell.grade_id or cell.id
+        if place is not None:
+            self._anchor = place
+        elif has_lesson_id(cell) or is_as_given(cell):
+            self._anchor = self._nearest_to(cell, question)
+        is_unchanged = ours and squash(ours.source) == squash(cell.source)
+        if exercise := checked_exercise(name):
+            self._take_check(cell, raw, place, exercise)
+        elif is_unchanged or is_as_given(cell, self.listed):
+            return
+        elif name.startswith(SETUP_PREFIX):
+            self._add("code", _added_to_setup(cell, self.master), raw)
+        elif place in self._slots:
+            self._fill(self._anchor, cell.type, cell.source, raw)
+        elif cell.type != "code" and (ours or has_lesson_id(cell)):
+            added = typed_into(cell, ours.source if ours else "")
+            if question in self.master.questions:
+                self._fill(self._by_id[question], "markdown", added, raw)
+            else:
+                self._add("markdown", added, raw)
+        elif ours:  # a demonstration or a drill, as the learner left it
+            self._fill(self._anchor, cell.type, cell.source, raw)
+        elif without_stub(cell.source):
+            self._add(cell.type, cell.source, raw)
+
+    def _nearest_to(self, gone: TypedCell, question: str) -> int:
+        """The new cell that stands in for an old one that was reworded or removed."""
+        if question in self.master.questions:
+            return self._by_id[question] - 1
+        if gone.type != "code" and self._anchor < 0:
+            return 0  # the title
+        # What followed it may need any of the cells that lead up to the next exercise.
+        statements = (slot - 1 for slot in self._slots if slot - 1 > self._anchor)
+        return min(statements, default=len(self.cells)) - 1
+
+    def _take_check(self, cell: TypedCell, raw: object, place: int | None, exercise: str) -> None:
+        above, below = _around_check(cell, exercise)
+        if place is not None and not self.cells[place]["outputs"]:
+            _keep_extras(raw, self.cells[place])
+        self._add("code", above, None, above=place is not None)
+        self._add("code", below, None)
+
+    def _fill(self, place: int, kind: str, source: str, raw: object) -> None:
+        kept = self.cells[place]
+        if not without_stub(source):
+            return
+        if place not in self._filled:
+            kept["source"] = source
+        elif kept["cell_type"] != "code" and source not in kept["source"]:
+            kept["source"] += f"\n\n{source}"
+        else:
+            self._add(kind, source, raw)
+            return
+        self._filled.add(place)
+        _keep_extras(raw, kept)
+
+    def _add(self, kind: str, source: str, raw: object, above: bool = False) -> None:
+        if source.strip():
+            kind = kind if kind in ("code", "raw") else "markdown"
+            kept = new_cell(next(self._ids), kind, source.strip("\n"))
+            _keep_extras(raw, kept)
+            self._below[self._anchor - above].append(kept)
+
+    def merged(self) -> Iterator[Json]:
+        yield from self._below[-1]
+        for place, cell in enumerate(self.cells):
+            yield cell | {"source": "".join(cell["source"])}
+            yield from self._below[place]
 
 
 def carry_over(old_notebook: Path | Notebook, new_notebook: Path | Notebook) -> Any:
-    """The new lesson, as an nbformat node, with the old one's answers and own cells in place."""
+    """The new lesson, as an nbformat node, with all that was typed into the old one."""
     import nbformat  # slow to import, and grading has no other use for it
 
     old, new = load_notebook(old_notebook), copy.deepcopy(dict(load_notebook(new_notebook)))
     master, cells = _as_master(new), typed_cells(old)
-    found = find_answers(cells, code_of(cells, master), master)
-    places, rescued = _places(cells, master, found), _typed_into_ours(found)
-    to_fill = {outline_of(master).by_id[key] for key in master.exercises | master.questions}
-    taken = {cell.id for cell in master.cells}
-    ids = (f"own-{number}" for number in count(1) if f"own-{number}" not in taken)
-    below: dict[int, list[dict[str, Any]]] = defaultdict(list)
-    anchor, filled = -1, set()
-    for cell, raw in zip(cells, old["cells"], strict=True):
-        place = places[cell]
-        anchor = anchor if place is None else place
-        if place not in to_fill and (place is not None or cell.id.startswith(_OURS)):
-            ours = None if place is None else master.cells[place]
-            kind, added = _addition(cell, ours, rescued.get(cell.number, ""))
-            if added:  # it goes above a check, so that the check sees it
-                is_check = bool(ours and ours.grade_id.startswith(check_id("")))
-                below[anchor - is_check].append(new_cell(next(ids), kind, added))
-            continue
-        is_a_slot = cell.grade_id or place is not None
-        if not without_stub(cell.source) or (is_a_slot and _is_untouched(cell)):
-            continue
-        if place is None or place in filled:
-            kind = cell.type if cell.type in ("code", "raw") else "markdown"
-            below[anchor].append(kept := new_cell(next(ids), kind, cell.source))
-        else:
-            filled.add(place)
-            kept = new["cells"][place]
-            kept["source"] = cell.source
-        if kept["cell_type"] != "code" and isinstance(lookup(raw, "attachments"), dict):
-            kept["attachments"] = copy.deepcopy(raw["attachments"])
-    new["cells"] = below[-1] + [
-        each for place, cell in enumerate(new["cells"]) for each in (cell, *below[place])
-    ]
-    for each in new["cells"]:
-        each["source"] = "".join(each["source"])
-    return nbformat.from_dict(new)
+    places, merge = _places(cells, master), _Merge(new["cells"], master, listed_digests(old))
+    for cell, raw, question in zip(cells, old["cells"], _questions_ahead(cells), strict=True):
+        merge.take(cell, raw, places[cell], question)
+    return nbformat.from_dict(new | {"cells": list(merge.merged())})

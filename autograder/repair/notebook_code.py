@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from autograder.masters import Master
+from autograder.repair.as_given import is_as_given
 from autograder.repair.outline import outline_of, squash
 from autograder.repair.saved_notebook import share_of_limit
 from autograder.source.code import Code, TypedCell, index_code
@@ -23,6 +24,7 @@ def _typed(cells: Sequence[TypedCell], master: Master) -> Iterator[tuple[Stateme
             share_of_limit(cell.source) <= allowance
             and _LOOKS_LIKE_CODE.search(cell.source)
             and squash(cell.source) not in lesson_text
+            and not is_as_given(cell)
         ):
             allowance -= share_of_limit(cell.source)
             for each in parse_text(cell.source):

@@ -4,24 +4,52 @@ import itertools
 import json
 import shutil
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from autograder.notebook import METADATA_KEY
+from autograder.errors import UserError
+from autograder.notebook import METADATA_KEY, grade_id
 from autograder.spec.curriculum import curriculum
+from autograder.storage import replace_file
 
 PREVIOUS = "previous"
 
 
-def refresh(folder: Path) -> Iterator[tuple[Path, Path | None]]:
-    """Copy missing lessons and update old ones. Yields each, and where an old one was kept."""
+@dataclass(frozen=True)
+class Copied:
+    notebook: Path
+
+
+@dataclass(frozen=True)
+class Updated:
+    notebook: Path
+    old_file: Path
+    answers: int  # carried over, whether finished or only begun
+    other_cells: int  # the learner's own, and the lesson's that they had typed in
+
+
+@dataclass(frozen=True)
+class LeftAlone:
+    """An old edition that could not be updated."""
+
+    notebook: Path
+    cause: str
+
+
+def refresh(folder: Path) -> Iterator[Copied | Updated | LeftAlone]:
+    """Copy missing lessons and update old ones. Yields what was done to each."""
     folder.mkdir(parents=True, exist_ok=True)
     for lesson in sorted(curriculum().notebooks.glob("*.ipynb")):
         own = folder / lesson.name
         if not own.exists():
-            _write(own, lesson.read_text(encoding="utf-8"))
-            yield own, None
+            replace_file(own, lesson.read_text(encoding="utf-8"))
+            yield Copied(own)
         elif _edition(own) not in (None, _edition(lesson)):
-            yield own, _update(own, lesson)
+            try:
+                yield _update(own, lesson)
+            except UserError as error:
+                yield LeftAlone(own, str(error))
 
 
 def _edition(path: Path) -> str | None:
@@ -33,21 +61,22 @@ def _edition(path: Path) -> str | None:
         return None
 
 
-def _update(own: Path, lesson: Path) -> Path:
+def _update(own: Path, lesson: Path) -> Updated:
     from autograder.repair import carry_over
 
-    old, new = (json.loads(path.read_text(encoding="utf-8-sig")) for path in (own, lesson))
-    merged = carry_over(old, new)
+    new = json.loads(lesson.read_text(encoding="utf-8"))
+    merged = carry_over(own, new)
     names = (own.parent / PREVIOUS / f"{own.stem}.{n}.ipynb" for n in itertools.count(1))
     kept = next(name for name in names if not name.exists())
     kept.parent.mkdir(exist_ok=True)
     shutil.copy2(own, kept)
-    _write(own, json.dumps(merged, indent=1, ensure_ascii=False) + "\n")
-    return kept
+    replace_file(own, json.dumps(merged, indent=1, ensure_ascii=False) + "\n")
+    typed = _differing(merged, new)
+    answers = sum(bool(grade_id(cell)) for cell in typed)
+    return Updated(own, kept, answers, len(typed) - answers)
 
 
-def _write(path: Path, text: str) -> None:
-    # In two steps, so that an interruption leaves no half-written notebook.
-    partial = path.with_name(f".{path.name}.partial")
-    partial.write_text(text, encoding="utf-8", newline="\n")
-    partial.replace(path)
+def _differing(merged: Any, lesson: Any) -> list[Any]:
+    """The cells that are not as the lesson has them."""
+    given = {cell["id"]: "".join(cell["source"]) for cell in lesson["cells"]}
+    return [cell for cell in merged["cells"] if cell["source"] != given.get(cell["id"])]

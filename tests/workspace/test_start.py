@@ -5,9 +5,10 @@ import pytest
 
 from autograder.cli import main
 from autograder.exercises import CURRICULUM
-from autograder.notebook import METADATA_KEY
+from autograder.notebook import METADATA_KEY, cell_digest
 
 NAME = "01_attention_by_hand.ipynb"
+OLDER = "An older opening."
 ANSWER = "def softmax(scores):\n    return scores  # Zoë's try"
 
 
@@ -45,11 +46,11 @@ def test_existing_files_are_left_alone(folder, content):
     assert (folder / NAME).read_bytes() == content
 
 
-def test_an_updated_lesson_keeps_the_answers_and_the_old_file(folder):
+def test_an_updated_lesson_keeps_the_answers_and_the_old_file(folder, capsys):
     for number in (1, 2):
         notebook = nbformat.read(CURRICULUM.notebooks / NAME, 4)
         notebook.metadata[METADATA_KEY]["edition"] = "older"
-        notebook.cells[0].update(id="text-00000000", source="An older opening.")
+        notebook.cells[0].update(id=f"text-{cell_digest(OLDER)}", source=OLDER)
         cells = {cell.id: cell for cell in notebook.cells}
         cells["softmax"].source, cells["why-scaling"].source = ANSWER, f"Reason {number}."
         notebook.cells.append(nbformat.v4.new_code_cell("my_notes = 1"))
@@ -59,11 +60,26 @@ def test_an_updated_lesson_keeps_the_answers_and_the_old_file(folder):
         start(folder)
         start(folder)
 
+        assert capsys.readouterr().out.count("Carried over 2 answers and 1 other cell.") == 1
         sources = [cell.source for cell in nbformat.read(folder / NAME, 4).cells]
         assert {ANSWER, f"Reason {number}.", "my_notes = 1"} <= set(sources)
-        assert sources[0].startswith("# 1. Attention") and "An older opening." not in sources
+        assert sources[0].startswith("# 1. Attention") and OLDER not in sources
         kept = sorted((folder / "previous").iterdir())
         assert len(kept) == number and kept[-1].read_bytes() == old
+
+
+def test_it_says_when_there_was_nothing_to_carry_or_it_could_not(folder, capsys):
+    notebook = nbformat.read(CURRICULUM.notebooks / NAME, 4)
+    notebook.metadata[METADATA_KEY]["edition"] = "older"
+    nbformat.write(notebook, folder / NAME)
+    start(folder)
+    assert "You had typed nothing in it." in capsys.readouterr().out
+    notebook.cells.append(nbformat.v4.new_code_cell("x = 1\n" * 20_000))
+    nbformat.write(notebook, folder / NAME)
+    old = (folder / NAME).read_bytes()
+    start(folder)
+    assert "was left alone: it has more than 10,000 lines" in capsys.readouterr().out
+    assert (folder / NAME).read_bytes() == old
 
 
 def test_a_file_in_the_folders_place_is_a_plain_error(tmp_path, capsys):

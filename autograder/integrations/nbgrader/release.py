@@ -6,7 +6,7 @@ from typing import Any
 from nbformat import NotebookNode
 from nbgrader.preprocessors import ClearOutput, ClearSolutions, LockCells
 
-from autograder.notebook import METADATA_KEY
+from autograder.notebook import GIVEN_KEY, METADATA_KEY, cell_digest, grade_id
 
 
 class ClearAnswers(ClearSolutions):
@@ -24,4 +24,7 @@ def release(solution: NotebookNode) -> NotebookNode:
     notebook = deepcopy(solution)
     for step in (LockCells(), ClearAnswers(), ClearOutput()):
         notebook, _ = step.preprocess(notebook, {})
+    # So that `start` can tell, in a later edition, whether a learner typed in these.
+    digests = (cell_digest(cell.source) for cell in notebook.cells if grade_id(cell))
+    notebook.metadata[METADATA_KEY][GIVEN_KEY] = " ".join(dict.fromkeys(digests))
     return notebook
