@@ -5,7 +5,7 @@ import io
 import sys
 from collections.abc import Sequence
 
-from autograder.commands import build, export, grade, new_course, progress, start
+from autograder.commands import attempts, build, decide, export, grade, new_course, progress, start
 from autograder.errors import UserError
 
 COMMANDS = {
@@ -13,6 +13,8 @@ COMMANDS = {
     "progress": progress,
     "new-course": new_course,
     "grade": grade,
+    "attempts": attempts,
+    "decide": decide,
     "export": export,
     "build": build,
 }

@@ -1,5 +1,6 @@
 """Files that are whole or absent, and stored data that says which format it is in."""
 
+import hashlib
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,6 +12,7 @@ import msgspec
 from autograder.errors import UserError
 
 # Every later release reads every earlier format: add fields with defaults, and never rename one.
+# This is the format of a course's files. An output folder's records count their own.
 FORMAT = 1
 
 T = TypeVar("T")
@@ -19,6 +21,11 @@ T = TypeVar("T")
 class _Stored(msgspec.Struct):
     format: int
     data: object
+
+
+def digest(*parts: object) -> str:
+    """A short name for values whose `repr` is the same in every process."""
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:32]
 
 
 @contextmanager
@@ -42,16 +49,16 @@ def replace_file(path: Path, content: str | bytes, private: bool = False) -> Non
         unfinished.write_bytes(data)
 
 
-def store(path: Path, data: object, private: bool = False) -> None:
-    plain = msgspec.to_builtins(_Stored(FORMAT, data))
+def store(path: Path, data: object, private: bool = False, version: int = FORMAT) -> None:
+    plain = msgspec.to_builtins(_Stored(version, data))
     replace_file(path, json.dumps(plain, ensure_ascii=False), private)
 
 
-def load(path: Path, kind: type[T]) -> T:
+def load(path: Path, kind: type[T], newest: int = FORMAT) -> T:
     try:
         # The standard library's JSON keeps the nan and inf that a wrong answer produces.
         stored = msgspec.convert(json.loads(path.read_bytes()), _Stored)
-        if stored.format > FORMAT:
+        if stored.format > newest:
             raise UserError(f"{path} comes from a later release. Update transformer-course.")
         return msgspec.convert(stored.data, kind)
     except (ValueError, msgspec.ValidationError) as error:

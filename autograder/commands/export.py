@@ -73,6 +73,7 @@ def _gradebook(options: argparse.Namespace) -> int:
     from autograder.integrations import blackboard, brightspace, canvas, moodle
     from autograder.integrations.gradebooks.columns import fill_gradebook
     from autograder.integrations.gradebooks.filling import Choices
+    from autograder.integrations.nbgrader.formgrader import Formgrader
     from autograder.storage import replace_file
 
     source: Path = options.gradebook
@@ -81,7 +82,7 @@ def _gradebook(options: argparse.Namespace) -> int:
         raise UserError(f"There is no file at {source}. Give OUT first, then the CSV file.")
     if target.exists() and target.samefile(source):
         raise UserError(f"--to would overwrite {source}, your only copy. Choose another name.")
-    grades = read_grades(options.out, options.course)
+    grades = read_grades(options.out, options.course, Formgrader())
     if not grades.lessons:
         raise UserError(f"{options.out} holds no grades for a lesson that counts.")
     choices = Choices(options.partial, options.unscaled)

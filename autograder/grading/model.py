@@ -4,9 +4,6 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from autograder.checking.result import Result
-from autograder.work import Work
-
 
 @dataclass(frozen=True)
 class Learner:
@@ -16,6 +13,7 @@ class Learner:
     name: str = ""
     system: str = ""  # "canvas", "moodle", "blackboard" or "brightspace"
     system_id: str = ""
+    aliases: frozenset[str] = frozenset()  # every id that a roster or download gave, in lower case
 
 
 @dataclass(frozen=True)
@@ -42,14 +40,3 @@ class Submission:
     path: Path  # a readable copy, for as long as the intake is open
     submitted_at: datetime | None = None  # with no zone, it is the course's local time
     marked_late: bool = False
-
-
-@dataclass(frozen=True)
-class Graded:
-    """A submission's results, before any policy. With a `failure` it has no score, not zero."""
-
-    submission: Submission
-    work: Work
-    results: tuple[Result, ...]  # one an exercise, in the lesson's order
-    notices: tuple[Notice, ...] = ()
-    failure: str = ""  # a fault of the grader

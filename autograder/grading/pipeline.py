@@ -1,59 +1,55 @@
-"""`grade`, from the instructor's files to the records: intake, repair, run and judge, record."""
+"""`grade`: a download becomes attempts, which are run, and the grades and pages follow."""
 
 import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-import filelock
-from tqdm import tqdm
-
 from autograder.errors import UserError
-from autograder.grading.course import Course, open_course
-from autograder.grading.intake import open_intake
-from autograder.grading.model import Graded, Notice, Submission
-from autograder.grading.records import open_records
-from autograder.grading.run.cache import Cache
-from autograder.grading.run.jobs import Outcome, as_graded, make_job, preload_for
-from autograder.grading.run.pool import LocalRunner, QueuedJob, Runner, run_all
-from autograder.repair import read_work
+from autograder.grading.assess import OpenRunner, assess_all
+from autograder.grading.intake.download import open_download
+from autograder.grading.intake.roster import read_roster
+from autograder.grading.pages.publish import Published, publish
+from autograder.grading.records import rosters
+from autograder.grading.records.entries import Run, RunSettings
+from autograder.grading.records.history import start_history
+from autograder.grading.records.receive import receive
+from autograder.grading.records.store import ways_to
+from autograder.grading.records.term import Desk, Term, open_term
+from autograder.grading.run.pool import LocalRunner
+from autograder.notebook import find_lesson
 from autograder.sandbox import confinement
-from autograder.sandbox.settings import Limits, Preload, SandboxSettings
-from autograder.work import Work
-
-CACHE_FOLDER = ".cache"
+from autograder.sandbox.settings import Confinement
 
 
 @dataclass(frozen=True)
 class Request:
-    path: Path
+    path: Path | None  # None brings what is stored up to date
     out: Path
     course: Path | None = None
     roster: Path | None = None
-    cluster: Callable[[SandboxSettings, Preload], Runner] | None = None  # to run on other machines
+    cluster: OpenRunner | None = None  # to run on other machines
     confined: bool = True
-    limits: Limits = field(default_factory=Limits)
+    time_limit: float | None = None  # these two stay with the lessons that they are given for
+    memory_limit: int | None = None
     workers: int | None = None
+    lesson: str = ""  # as it was typed
 
 
-@dataclass
+@dataclass(frozen=True)
 class Tally:
-    """How a run went. `failed` counts submissions that the grader left without a score."""
+    """How a run went, counted over the download's notebooks and any others that had to be run."""
 
-    learners: int = 0
-    graded: int = 0
-    unchanged: int = 0
-    failed: int = 0
-    attention: tuple[Notice, ...] = ()
+    graded: int
+    unchanged: int
+    published: Published
 
 
-def _settings(request: Request) -> SandboxSettings:
+def _confinement(request: Request) -> Confinement:
     if not request.confined:
-        return SandboxSettings("none", request.limits)
+        return "none"
     if request.cluster:  # each worker answers for itself
-        return SandboxSettings("landlock", request.limits)
+        return "landlock"
     if reason := confinement.unavailable("landlock"):
         raise UserError(
             f"Submitted code cannot be confined here: {reason}. Grade on Linux (a virtual machine "
@@ -63,78 +59,46 @@ def _settings(request: Request) -> SandboxSettings:
     given = (request.path, request.out, request.course, request.roster, Path(tempfile.gettempdir()))
     if reason := confinement.exposed(path for path in given if path):
         raise UserError(f"{reason}. Move it somewhere else.")
-    return SandboxSettings("landlock", request.limits)
+    return "landlock"
 
 
-@contextmanager
-def _sole_use(out: Path) -> Iterator[None]:
-    (out / CACHE_FOLDER).mkdir(parents=True, exist_ok=True)
-    lock = filelock.FileLock(out / CACHE_FOLDER / "lock")
-    try:
-        lock.acquire(timeout=0)
-    except filelock.Timeout:
-        raise UserError(f"Another `grade` is writing to {out}. Wait for it to finish.") from None
-    try:
-        yield
-    finally:
-        lock.release()
+def _take_in(term: Term, request: Request, confined_by: Confinement) -> Run:
+    """Store the download, the roster and the settings: all of them, or after a kill none."""
+    store, masters, path = term.store, term.course.masters, request.path
+    lesson = request.lesson and find_lesson(request.lesson, masters)
+    roster = read_roster(request.roster) if request.roster else rosters.latest_roster(store)
+    start_history(term)
+    run = store.begin_run(f"grade {path.resolve().name}" if path else "grade")
+    if request.roster:
+        rosters.keep_roster(store, roster, run.number)
+    if path:
+        with open_download(path, masters, roster, skip=request.out) as download:
+            source = ways_to(path, request.out)[0]
+            run = receive(store, download, masters, replace(run, source=source), lesson)
+    asked = [lesson] if lesson else list(run.lessons)
+    rosters.match_signatures(store, roster, regroup=asked if request.roster else ())
+    for stem in asked if path or lesson else masters:
+        old = (store.settings.get(stem) or RunSettings()).limits
+        seconds, memory = request.time_limit or old.seconds, request.memory_limit or old.memory
+        limits = replace(old, seconds=seconds, memory=memory)
+        store.settings.put(stem, RunSettings(confined_by, limits))
+    term.reload()
+    store.commit()
+    return run
 
 
-def _graded(submission: Submission, work: Work, outcome: Outcome) -> Graded:
-    about = Notice("", submission.learner.id, submission.lesson, submission.file)
-    notices = [replace(about, message=repair) for repair in work.repairs]
-    notices += [replace(about, message=note) for note in outcome.notes]
-    if outcome.needs_attention:
-        message = "Too much of this notebook had to be stopped. Look at it before returning it."
-        notices.append(replace(about, message=message, needs_attention=True))
-    return Graded(submission, work, outcome.results, tuple(notices), outcome.failure)
-
-
-def _read(submission: Submission, course: Course) -> QueuedJob[tuple[Submission, Work]] | Graded:
-    try:
-        work = read_work(submission.path, course.masters, submission.lesson)
-    except Exception as error:  # one notebook must not stop the class
-        cause = str(error) if isinstance(error, UserError) else repr(error)
-        nothing = Work(submission.lesson, (), {}, {})
-        return Graded(submission, nothing, (), failure=f"it could not be read ({cause})")
-    job = make_job(work, course.masters[submission.lesson], course.secret)
-    return QueuedJob(submission.learner.id, job, (submission, work))
-
-
-def grade(request: Request) -> Tally:
-    if not request.path.exists():
+def grade(request: Request, desk: Desk) -> Tally:
+    if request.path and not request.path.exists():
         raise UserError(f"{request.path} does not exist.")
-    settings, out, tally = _settings(request), request.out, Tally()
+    confined_by = _confinement(request)
     open_runner = request.cluster or partial(LocalRunner, workers=request.workers)
-    with _sole_use(out):
-        course = open_course(request.course, out)
-        with open_intake(request.path, course.masters, request.roster, skip=out) as intake:
-            lessons = {submission.lesson for submission in intake.submissions}
-            preload = preload_for(course.masters[lesson] for lesson in lessons)
-            with (
-                open_records(out, course, intake.learners, intake.notices, request.path) as records,
-                closing(open_runner(settings, preload)) as runner,
-                tqdm(total=len(intake.submissions), desc="Grading", unit=" notebooks") as bar,
-            ):
-
-                def record(graded: Graded) -> None:
-                    records.add(graded)
-                    tally.graded += 1
-                    tally.failed += bool(graded.failure)
-                    bar.update()
-
-                def queue() -> Iterator[QueuedJob[tuple[Submission, Work]]]:
-                    for submission in intake.submissions:
-                        read = _read(submission, course)
-                        if isinstance(read, Graded):
-                            record(read)
-                        else:
-                            yield read
-
-                cache = Cache(out / CACHE_FOLDER, settings)
-                for (submission, work), outcome, cached in run_all(queue(), runner, cache):
-                    record(_graded(submission, as_graded(work, outcome), outcome))
-                    tally.unchanged += cached
-            tally.learners = len(intake.learners)
-    tally.attention = tuple(records.summary.attention)
-    return tally
+    with open_term(request.out, request.course, desk, create=bool(request.path)) as term:
+        run = _take_in(term, request, confined_by)
+        ran = assess_all(term, open_runner, confined_by)
+        seen = [
+            each.assessment in ran
+            for each in term.attempts.values()
+            if not each.problem
+            and (each.last_run == run.number or not request.path or each.assessment in ran)
+        ]
+        return Tally(len(seen), seen.count(False), publish(term, desk))

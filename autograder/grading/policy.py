@@ -5,13 +5,15 @@ can change at any time, and every grader and export gets its totals from `Policy
 """
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta, tzinfo
 
 from autograder.masters import Master
 
 DECIMALS = 4
+# A day inside what a date can hold, so that any time zone can show them.
+_EARLIEST, LATEST = datetime(1, 1, 3, tzinfo=UTC), datetime(9999, 12, 30, tzinfo=UTC)
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,14 @@ class Policy:
     def rules(self, lesson: str) -> LessonRules:
         return self.lessons.get(lesson, LessonRules())
 
+    def with_ids(self, id_of: Callable[[str], str]) -> "Policy":
+        """The same policy, with each learner named by the id that `id_of` gives."""
+
+        def renamed(times: dict[tuple[str, str], datetime]) -> dict[tuple[str, str], datetime]:
+            return {(id_of(student), lesson): time for (student, lesson), time in times.items()}
+
+        return replace(self, extended=renamed(self.extended), handed_in=renamed(self.handed_in))
+
     def points(self, master: Master) -> dict[str, float]:
         """What each exercise and written question is worth."""
         rules = self.rules(master.stem)
@@ -92,7 +102,7 @@ class Policy:
         if time.tzinfo is None:
             due = self.rules(lesson).due
             time = time.replace(tzinfo=self.time_zone or (due.tzinfo if due else UTC))
-        return time.astimezone(UTC)
+        return max(min(time, LATEST), _EARLIEST).astimezone(UTC)
 
     def days_late(self, student: str, lesson: str, submitted_at: datetime | None) -> int:
         """Periods of 24 hours begun since the due time and its grace."""
@@ -103,6 +113,14 @@ class Policy:
         grace = timedelta(minutes=self.late.grace_minutes)
         overdue = self.in_utc(lesson, time) - self.in_utc(lesson, due) - grace
         return max(0, math.ceil(overdue / timedelta(days=1)))
+
+    def is_late(
+        self, student: str, lesson: str, submitted_at: datetime | None, marked_late: bool
+    ) -> bool:
+        """With no time the download's word decides, though it knows of no extension."""
+        if self.due(student, lesson) and self.handed_in.get((student, lesson), submitted_at):
+            return self.days_late(student, lesson, submitted_at) > 0
+        return marked_late and (student, lesson) not in self.extended
 
     def total(
         self,

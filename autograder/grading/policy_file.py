@@ -12,14 +12,22 @@ from typing import NoReturn
 from zoneinfo import ZoneInfo, available_timezones
 
 from autograder.errors import UserError
-from autograder.grading.policy import Late, LessonRules, Policy
+from autograder.grading.policy import LATEST, Late, LessonRules, Policy
 from autograder.masters import Master
 from autograder.notebook import match_lesson
 from autograder.storage import FORMAT
 
 POLICY_FILE = "policy.toml"
 _TABLES = ("format", "time_zone", "late", "lessons", "extensions", "handed_in")
+_ALL = "all"
 _DATE_FORMS = '2030-01-31, 2030-01-31 17:00:00 or "2030-01-31 17:00"'
+_SPELLING = (
+    f"Text goes in straight quotes, a decimal has a point, and a date is written {_DATE_FORMS}."
+)
+_TWICE = (
+    "An earlier line already sets this. To give one learner both a general extension and one for a "
+    f'lesson, write the general one as "learner_a".{_ALL} = 2.'
+)
 
 
 @dataclass(frozen=True)
@@ -120,7 +128,10 @@ def _by_learner(entry: _Entry, stems: Collection[str]) -> Iterator[tuple[str, st
             yield student, "", given
             continue
         noun = "lesson (a learner's id needs quotes if it has a dot)"
-        for stem, value in given.named(stems, noun).items():
+        values = given.named([*stems, _ALL], noun)
+        if _ALL in values:  # first, so that one lesson's own value takes its place
+            yield student, "", values.pop(_ALL)
+        for stem, value in values.items():
             yield student, stem, value
 
 
@@ -137,7 +148,8 @@ def _extended(
                 given.refuse(f"this is before the lesson is due, {dues[stem]:%Y-%m-%d %H:%M}.")
             continue
         days = timedelta(days=given.number(most=3650))
-        extended |= {(student, each): dues[each] + days for each in ([stem] if stem else dues)}
+        for each in [stem] if stem else dues:
+            extended[student, each] = dues[each] + min(days, max(LATEST - dues[each], timedelta()))
     return extended
 
 
@@ -185,9 +197,7 @@ def read_policy(path: Path, masters: Mapping[str, Master]) -> Policy:
     except tomllib.TOMLDecodeError as error:
         number = str(error).rpartition("at line ")[2].partition(",")[0]
         line = text.split("\n")[int(number) - 1 if number.isdigit() else -1].strip()
-        raise UserError(
-            f"{path}: {error}: {line}\nText goes in straight quotes, a decimal has a point, "
-            f"and a date is written {_DATE_FORMS}."
-        ) from None
+        advice = _TWICE if str(error).startswith("Cannot ") else _SPELLING
+        raise UserError(f"{path}: {error}: {line}\n{advice}") from None
     except UserError as error:
         raise UserError(f"{path}: {error}") from None

@@ -21,8 +21,9 @@ from autograder import check
 from autograder.cli import main
 from autograder.exercises import CURRICULUM
 from autograder.grading.course import read_secret
-from autograder.grading.records import read_grades
+from autograder.grading.records.grades import read_grades
 from autograder.grading.sample_class import write_notebook
+from autograder.integrations.nbgrader.formgrader import Formgrader
 from autograder.masters import builtin_masters
 
 pytestmark = pytest.mark.confined
@@ -228,7 +229,7 @@ def test_both_graders_give_the_same_totals_under_a_policy_set_afterwards(by_nbgr
     theirs = exported(by_nbgrader)
     (by_nbgrader / "policy.toml").unlink()
     assert exported(course) == theirs
-    for each in read_grades(out).learners:
+    for each in read_grades(out, None, Formgrader()).learners:
         for lesson, ours in each.lessons.items():
             assert float(theirs[each.learner.id, lesson]["score"]) == ours.score
     late, extended = theirs["partial", LESSON], theirs["damaged", LESSON]
@@ -265,7 +266,7 @@ def test_the_notebooks_work_in_the_kernel_of_an_nbgrader_without_our_settings(ha
     assert {name: marks(course)["ann", LESSON, f"check-{name}"] for name in expected} == expected
 
 
-def test_a_regrade_keeps_manual_marks_and_comments_and_flags_a_changed_answer(by_us):
+def test_a_regrade_keeps_marks_and_comments_with_their_answers(by_us):
     course, out = by_us
     with gradebook(course) as book:
         for student in ("partial", "damaged"):
@@ -280,15 +281,13 @@ def test_a_regrade_keeps_manual_marks_and_comments_and_flags_a_changed_answer(by
     grade(course, out)
     rows = {(row["student"], row["exercise"]): row for row in table(out / "scores.csv")}
     with gradebook(course) as book:
-        for student in ("partial", "damaged"):
-            for item in (QUESTION, "attention"):
-                assert [rows[student, item][key] for key in ("score", "status")] == [
-                    "0.75",
-                    "marked",
-                ]
-            assert "Say more." in (out / f"feedback/{student}.html").read_text(encoding="utf-8")
-            mark = book.find_grade(QUESTION, LESSON, LESSON, student)
-            assert mark.needs_manual_grade == (student == "partial")
+        for student, changed in (("partial", True), ("damaged", False)):
+            for item, is_marked in ((QUESTION, not changed), ("attention", True)):
+                found = [rows[student, item][key] for key in ("score", "status")]
+                assert found == (["0.75", "marked"] if is_marked else ["", "pending"])
+            page = (out / f"feedback/{student}.html").read_text(encoding="utf-8")
+            assert ("Say more." in page) != changed
+            assert book.find_grade(QUESTION, LESSON, LESSON, student).needs_manual_grade == changed
     assert (out / "report.html").read_text(encoding="utf-8").count("after you marked it") == 1
 
 
@@ -322,10 +321,12 @@ def test_another_lesson_into_the_same_course_and_folder_loses_nothing(by_us, tmp
     assert [row for row in table(out / "scores.csv") if row["student"] != "newcomer"] == rows
 
 
-def test_grading_without_the_course_is_refused_once_it_holds_the_marks(by_us, capsys):
+def test_the_course_need_not_be_named_again(by_us):
     course, out = by_us
-    assert main(["grade", str(course / "submitted"), "--out", str(out)]) == 2
-    assert "Give --course again" in capsys.readouterr().err
+    (course / "policy.toml").write_text(POLICY, encoding="utf-8")
+    assert main(["grade", "--out", str(out)]) == 0
+    assert {row[LESSON] for row in table(out / "grades.csv")} > {"0"}
+    assert "late penalty changed" in (out / "report.html").read_text(encoding="utf-8")
 
 
 @contextmanager
@@ -370,7 +371,11 @@ def test_the_formgraders_button_grades_confined(fresh, browser, tmp_path):
 
 def test_a_mark_entered_in_the_formgrader_reaches_the_exports(by_us, browser, tmp_path):
     course, out = by_us
-    before = next(each for each in read_grades(out).learners if each.learner.id == "partial")
+    before = next(
+        each
+        for each in read_grades(out, None, Formgrader()).learners
+        if each.learner.id == "partial"
+    )
     with jupyter_server(course, tmp_path / "jupyter") as address, browser.new_page() as page:
         page.set_default_timeout(60_000)
         page.route(lambda url: not url.startswith(address), lambda route: route.abort())
@@ -383,6 +388,10 @@ def test_a_mark_entered_in_the_formgrader_reaches_the_exports(by_us, browser, tm
         with page.expect_response(lambda response: response.request.method == "PUT"):
             page.locator(f"input#{QUESTION}").fill("0.5")
             page.keyboard.press("Tab")
-    after = next(each for each in read_grades(out).learners if each.learner.id == "partial")
+    after = next(
+        each
+        for each in read_grades(out, None, Formgrader()).learners
+        if each.learner.id == "partial"
+    )
     assert after.score == before.score + 0.5
     assert float(exported(course)["partial", LESSON]["score"]) == after.score

@@ -17,17 +17,24 @@ import pytest
 
 from autograder.cli import main
 from autograder.exercises import CURRICULUM
+from autograder.grading import pipeline
 from autograder.grading.course import SECRET_FILE, make_secret
-from autograder.grading.pipeline import CACHE_FOLDER, Request, grade
-from autograder.grading.run import cache, scoring
+from autograder.grading.pipeline import Request
+from autograder.grading.records.store import CACHE_FOLDER
+from autograder.grading.run import scoring, standard
 from autograder.grading.sample_class import BLANK, RIGHT, make_class, write_notebook
 from autograder.integrations import dask as cluster
+from autograder.integrations.nbgrader.formgrader import Formgrader
 from autograder.sandbox import confinement
 
 pytestmark = pytest.mark.confined
 LESSON = CURRICULUM.stems[0]
 SIZE = 16
 ANSWERS = Path(__file__).parents[1] / "answers"
+
+
+def grade(request):
+    return pipeline.grade(request, Formgrader())
 
 
 def scores(out):
@@ -51,7 +58,7 @@ def graded(tmp_path_factory):
     folder = tmp_path_factory.mktemp("a class é")
     samples = make_class(folder / "class", SIZE, damaged=0.4)
     tally = grade(Request(folder / "class", folder / "out"))
-    assert (tally.graded, tally.failed, tally.unchanged) == (SIZE, 0, 0)
+    assert (tally.graded, tally.published.failed, tally.unchanged) == (SIZE, 0, 0)
     return folder, samples
 
 
@@ -115,16 +122,18 @@ def test_a_rerun_grades_only_what_changed(small, monkeypatch):
     before = (small.out / "scores.csv").read_bytes()
     assert grade(small).unchanged == 2
     assert (small.out / "scores.csv").read_bytes() == before
-    write_notebook(next(small.path.glob("learner-0001/*/*.ipynb")), LESSON, {})
+    write_notebook(
+        next(small.path.glob("learner-0001/*/*.ipynb")), LESSON, {"softmax": "softmax = 1"}
+    )
     assert grade(small).unchanged == 1
-    assert scores(small.out)["learner-0001", "softmax"]["status"] == "not_started"
-    next((small.out / CACHE_FOLDER).glob("*.msgpack")).write_bytes(b"\x82damaged")
-    assert grade(small).unchanged == 1
+    assert scores(small.out)["learner-0001", "softmax"]["status"] == "failed"
+    shutil.rmtree(small.out / CACHE_FOLDER)
+    assert grade(small).unchanged == 2
     make_secret(small.out)
     assert grade(small).unchanged == 0
-    monkeypatch.setattr(cache, "course_fingerprint", lambda: "another release")
+    monkeypatch.setattr(standard, "checks_fingerprint", lambda: "another release")
     assert grade(small).unchanged == 0
-    assert cached(small.out) == 2
+    assert cached(small.out) == 3
 
 
 def test_a_fault_of_the_grader_is_no_zero_and_is_tried_again(small, monkeypatch, capsys):

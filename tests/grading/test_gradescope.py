@@ -22,6 +22,7 @@ from autograder.grading.policy_file import POLICY_FILE
 from autograder.grading.sample_class import write_notebook
 from autograder.integrations.gradescope import run as gradescope_run
 from autograder.integrations.gradescope.bundle import export_gradescope
+from autograder.integrations.nbgrader.formgrader import Formgrader
 from autograder.masters import builtin_masters
 from autograder.sandbox import confinement
 
@@ -103,9 +104,9 @@ def test_the_zips_scripts_give_grades_scores_within_the_memory(root, tmp_path):
     assert attention.mistakes[0].headline in tests["attention"]["output"]
     (tmp_path / "out").mkdir()
     shutil.copy(root / "source" / "course" / SECRET_FILE, tmp_path / "out")
-    grade(
-        Request(root / "submission" / "work.ipynb", tmp_path / "out", limits=gradescope_run.LIMITS)
-    )
+    memory = gradescope_run.LIMITS.memory
+    request = Request(root / "submission" / "work.ipynb", tmp_path / "out", memory_limit=memory)
+    grade(request, Formgrader())
     rows = (tmp_path / "out" / "scores.csv").read_text(encoding="utf-8").splitlines()[1:]
     ours = {
         row[2]: float(row[3]) for row in (each.split(",") for each in rows) if row[2] in ANSWERS

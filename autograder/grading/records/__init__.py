@@ -1,6 +1,1 @@
-"""What grading leaves behind: tables, feedback, the class report and nbgrader's gradebook."""
-
-from autograder.grading.records.grades import Grades, LearnerGrades, LessonGrade, read_grades
-from autograder.grading.records.recorder import Recorder, open_records
-
-__all__ = ["Grades", "LearnerGrades", "LessonGrade", "Recorder", "open_records", "read_grades"]
+"""What an output folder remembers of a term, and the grades that follow from it."""

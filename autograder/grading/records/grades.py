@@ -1,17 +1,17 @@
-"""Everyone's grades: the stored results, the gradebook's manual marks and today's policy."""
+"""Everyone's grades: the attempts that count, their marks, and today's policy."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import nullcontext
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from autograder.errors import UserError
-from autograder.grading.course import SECRET_FILE, Course, read_course
-from autograder.grading.model import Learner
-from autograder.grading.policy import DECIMALS, Policy, Total
-from autograder.grading.records.archive import Index, Record, index_path, read_index, read_record
-from autograder.grading.records.gradebook import Manual, open_gradebook
-from autograder.masters import Master, builtin_masters
+from autograder.grading.model import Learner, Notice
+from autograder.grading.policy import DECIMALS, Total
+from autograder.grading.records import attention
+from autograder.grading.records.choice import Counted
+from autograder.grading.records.entries import Manual
+from autograder.grading.records.people import Person
+from autograder.grading.records.term import Desk, Term, open_term
+from autograder.masters import Master
 
 # A lesson in one of these states has no score at all, which is not a score of zero.
 UNDECIDED = ("grader_failed", "needs_attention")
@@ -30,7 +30,8 @@ class LessonGrade:
     total: Total
     statuses: dict[str, str]  # by exercise or question
     manual: dict[str, Manual] = field(default_factory=dict)
-    record: Record | None = None
+    counted: Counted | None = None
+    is_late: bool = False  # by its time, or else on the download's word
 
     @property
     def score(self) -> float | None:
@@ -42,6 +43,7 @@ class LessonGrade:
 class LearnerGrades:
     learner: Learner
     lessons: dict[str, LessonGrade]
+    notices: tuple[Notice, ...] = ()  # for the instructor
 
     @property
     def counted(self) -> list[LessonGrade]:
@@ -65,84 +67,93 @@ class LearnerGrades:
 
 @dataclass(frozen=True)
 class Grades:
-    lessons: dict[str, float]  # those that were graded and count -> their points
+    lessons: dict[str, float]  # those that were set and count -> their points
     learners: tuple[LearnerGrades, ...]
 
 
-def counted_lessons(course: Course, index: Index) -> dict[str, float]:
-    graded = (master for stem, master in course.masters.items() if stem in index.lessons)
-    points = {master.stem: course.policy.total(master, "", {}).max_score for master in graded}
+def counted_lessons(term: Term) -> dict[str, float]:
+    masters = (term.course.masters[stem] for stem in term.lessons)
+    points = {master.stem: term.policy.total(master, "", {}).max_score for master in masters}
     return {stem: worth for stem, worth in points.items() if worth}
 
 
+def _as_downloaded(term: Term, person: Person, counted: Counted) -> Learner:
+    """A group's number is no member's, so its work goes by the learner's own ids."""
+    lesson, key = counted.attempt.lesson, counted.attempt.signature
+    own = [each.sender for each in person.signatures if each.assignment == lesson]
+    if key in person.keys:
+        own.append(term.people.signatures[key].sender)
+    own = [each for each in own if each.system and each.system_id]
+    if sender := max(reversed(own), key=lambda each: not each.anonymous, default=None):
+        return replace(person.learner, system=sender.system, system_id=sender.system_id)
+    return person.learner
+
+
 def _submitted(
-    record: Record, manual: Mapping[str, Manual], master: Master, policy: Policy
+    term: Term, learner: Learner, counted: Counted, manual: dict[str, Manual], master: Master
 ) -> LessonGrade:
-    marks, statuses = record.marks(master), {}
+    assessment, policy = counted.assessment, term.policy
+    marks, held, statuses = assessment.marks(master), assessment.held(master), {}
     for item in master.points:
         entered = manual.get(item, Manual())
         marks[item] = entered.applied_to(marks[item])
         if entered.score is not None:
             statuses[item] = "marked"
+        elif item in held:
+            statuses[item] = "needs_attention"
         elif marks[item] is None:
             statuses[item] = "pending" if item in master.questions else "grader_failed"
         else:
-            result = record.result(item)
+            result = assessment.result(item)
             statuses[item] = result.status if result else "not_started"
-    total = policy.total(master, record.learner.id, marks, record.submitted_at)
+    total = policy.total(master, learner.id, marks, counted.submitted_at)
     that_count = {status for item, status in statuses.items() if total.points[item]}
-    status = next((each for each in ("grader_failed", "pending") if each in that_count), "complete")
-    return LessonGrade(master.stem, record.learner, status, total, statuses, dict(manual), record)
+    status = next((each for each in (*UNDECIDED, "pending") if each in that_count), "complete")
+    is_late = policy.is_late(learner.id, master.stem, counted.submitted_at, counted.marked_late)
+    return LessonGrade(master.stem, learner, status, total, statuses, manual, counted, is_late)
 
 
-def _absent(learner: Learner, master: Master, policy: Policy, held: bool) -> LessonGrade:
+def _absent(term: Term, learner: Learner, master: Master, held: bool) -> LessonGrade:
     status = "needs_attention" if held else "not_submitted"
-    total = policy.total(master, learner.id, dict.fromkeys(master.points, None if held else 0.0))
+    marks = dict.fromkeys(master.points, None if held else 0.0)
+    total = term.policy.total(master, learner.id, marks)
     return LessonGrade(master.stem, learner, status, total, dict.fromkeys(master.points, status))
 
 
-def each_learner(out: Path, course: Course, index: Index) -> Iterator[LearnerGrades]:
-    """One learner at a time, so that memory does not grow with the class."""
-    masters = [master for stem, master in course.masters.items() if stem in index.lessons]
-    # A file that could not be graded may be the missing lesson, so that lesson is not a zero.
-    held = {
-        (notice.student, lesson)
-        for run in index.runs
-        for notice in run.notices
-        if notice.needs_attention and notice.file
-        for lesson in run.lessons_of(notice)
-    }
-    with open_gradebook(course.folder) if course.folder else nullcontext() as gradebook:
-        for student, learner in index.learners.items():
-            lessons = {}
-            for master in masters:
-                if record := read_record(out, student, master.stem):
-                    manual = gradebook.manual(student, master) if gradebook else {}
-                    grade = _submitted(record, manual, master, course.policy)
-                else:
-                    grade = _absent(learner, master, course.policy, (student, master.stem) in held)
-                lessons[master.stem] = grade
-            yield LearnerGrades(learner, lessons)
+def each_learner(term: Term) -> Iterator[LearnerGrades]:
+    """One learner at a time, so that the class's work is never all in memory."""
+    suspected = term.people.suspected()
+    for person in term.learners:
+        sent = {each.lesson for each in person.attempts} & term.course.masters.keys()
+        choices = {lesson: term.choice(person, lesson) for lesson in sorted({*sent, *term.lessons})}
+        unread = attention.unread_files(term, person, choices)
+        notices = [*attention.about_files(term, person, choices, unread)]
+        # A file that could not be graded may be the missing lesson, so that lesson is not a zero.
+        held = {lesson for each in unread if each.file for lesson in each.may_hold}
+        lessons = {}
+        for lesson in term.lessons:
+            master = term.course.masters[lesson]
+            if counted := choices[lesson].counted:
+                marking, learner = (
+                    term.marking(person, counted),
+                    _as_downloaded(term, person, counted),
+                )
+                lessons[lesson] = _submitted(term, learner, counted, marking.current, master)
+                notices += attention.about_work(term, person, counted, marking)
+                continue
+            if sender := suspected.get((person.id, lesson)):
+                message = f"{person.id} is on the roster, and may have sent the work of {sender}."
+                notices.append(Notice(message, person.id, lesson, needs_attention=True))
+            lessons[lesson] = _absent(term, person.learner, master, bool(sender) or lesson in held)
+        yield LearnerGrades(person.learner, lessons, tuple(notices))
 
 
-def _course_of(out: Path, index: Index, folder: Path | None) -> Course:
-    if folder is None and not index.course:
-        return Course(None, "", Policy(), builtin_masters())
-    known = (out / way for way in index.course)
-    folder = folder or next((each for each in known if (each / SECRET_FILE).exists()), None)
-    if folder is None:
-        raise UserError(f"The course is no longer at {index.course[-1]}. Name it with --course.")
-    return read_course(folder)
-
-
-def read_grades(out: Path, course_folder: Path | None = None) -> Grades:
+def read_grades(out: Path, course_folder: Path | None, desk: Desk) -> Grades:
     """The grades in an output folder, with manual marks and the policy as they are now."""
-    if not index_path(out).exists():
-        raise UserError(f"{out} holds no grades. Give the --out folder of a finished `grade`.")
-    index = read_index(out)
-    course = _course_of(out, index, course_folder)
-    learners = (
-        replace(each, lessons={k: replace(v, record=None) for k, v in each.lessons.items()})
-        for each in each_learner(out, course, index)
-    )
-    return Grades(counted_lessons(course, index), tuple(learners))
+    with open_term(out, course_folder, desk) as term:
+        term.refuse_if_unfinished()
+        learners = (
+            replace(each, lessons={k: replace(v, counted=None) for k, v in each.lessons.items()})
+            for each in each_learner(term)
+        )
+        return Grades(counted_lessons(term), tuple(learners))

@@ -1,25 +1,21 @@
 """Outcomes that need not be worked out again. One file a submission, whole or absent."""
 
-import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
 
-from autograder.grading.run.jobs import Job, Outcome, course_fingerprint, library_versions
+from autograder.grading.run import standard
+from autograder.grading.run.jobs import Job, Outcome
 from autograder.sandbox.messages import encode
 from autograder.sandbox.settings import SandboxSettings
-from autograder.storage import replace_file
+from autograder.storage import digest, replace_file
 
 
 @dataclass(frozen=True)
 class _Entry:
     key: str
     outcome: Outcome
-
-
-def _digest(*parts: object) -> str:
-    return hashlib.sha256(ascii(parts).encode()).hexdigest()
 
 
 @dataclass(frozen=True)
@@ -30,11 +26,11 @@ class Cache:
     settings: SandboxSettings
 
     def _path(self, owner: str, job: Job) -> Path:
-        return self.folder / f"{_digest(owner, job.lesson)[:32]}.msgpack"
+        return self.folder / f"{digest(owner, job.lesson)}.msgpack"
 
     def _key(self, job: Job) -> str:
         settings = self.settings.confinement, self.settings.limits
-        return _digest(job, settings, course_fingerprint(), library_versions())
+        return digest(job, settings, standard.checks_fingerprint())
 
     def get(self, owner: str, job: Job) -> Outcome | None:
         try:

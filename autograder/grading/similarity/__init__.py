@@ -36,6 +36,7 @@ class Pair:
     second: str  # or REFERENCE
     share: float  # of what is unusual in the excerpts, how much the two have in common
     excerpts: tuple[Excerpt, ...]
+    evidence: float  # the weight of the fingerprints in common
 
 
 class _Answers:
@@ -105,9 +106,9 @@ class Similarity:
     def pairs(self) -> list[Pair]:
         """The strongest evidence first."""
         found = [each for lesson in sorted(self._texts) for each in self._pairs_in(lesson)]
-        return [pair for _, pair in sorted(found, key=lambda each: -each[0])]
+        return sorted(found, key=lambda each: -each.evidence)
 
-    def _pairs_in(self, lesson: str) -> Iterator[tuple[float, Pair]]:
+    def _pairs_in(self, lesson: str) -> Iterator[Pair]:
         master, texts = self._masters[lesson], self._texts[lesson]
         names = sorted(texts)
         answers = [
@@ -126,4 +127,4 @@ class Similarity:
             )
             evidence = matches[first, second]
             share = min(1.0, round(evidence / float(sum(possible.values())), 3))
-            yield evidence, Pair(lesson, authors[first], authors[second], share, excerpts)
+            yield Pair(lesson, authors[first], authors[second], share, excerpts, evidence)

@@ -16,9 +16,9 @@ from autograder.checking.report import as_html
 from autograder.checking.result import Result, as_text
 from autograder.errors import UserError
 from autograder.grading.course import course_masters, read_secret
-from autograder.grading.records.autograded import score_output
 from autograder.grading.run.jobs import Outcome, make_job, preload_for
 from autograder.grading.run.pool import LocalRunner
+from autograder.integrations.nbgrader.autograded import score_output
 from autograder.integrations.nbgrader.preprocessors import Processed
 from autograder.masters import Master
 from autograder.notebook import check_id, grade_id

@@ -8,7 +8,7 @@ from nbgrader.plugins import ExportPlugin
 
 from autograder.errors import UserError
 from autograder.grading.course import Course, read_course
-from autograder.grading.records.tables import Value, open_table
+from autograder.grading.pages.tables import Value, open_table
 from autograder.integrations.nbgrader.totals import total_of
 
 COLUMNS = (

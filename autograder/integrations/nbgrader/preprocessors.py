@@ -13,7 +13,7 @@ from nbgrader.preprocessors import NbGraderPreprocessor
 from autograder.errors import UserError
 from autograder.grading.course import course_masters
 from autograder.grading.policy_file import POLICY_FILE, read_policy
-from autograder.grading.records.autograded import presentable
+from autograder.integrations.nbgrader.autograded import presentable
 from autograder.integrations.nbgrader.totals import total_of
 from autograder.masters import Master
 from autograder.notebook import grade_id

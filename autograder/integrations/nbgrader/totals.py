@@ -5,7 +5,7 @@ from datetime import UTC
 from nbgrader.api import SubmittedNotebook
 
 from autograder.grading.policy import Policy, Total
-from autograder.grading.records.gradebook import Manual
+from autograder.grading.records.entries import Manual
 from autograder.masters import Master
 
 

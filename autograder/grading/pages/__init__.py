@@ -1,0 +1,1 @@
+"""What people read: the tables, the learners' feedback and the class report."""

@@ -1,0 +1,59 @@
+"""Writing out a term's grades. Only what has changed is drawn or compared again."""
+
+from dataclasses import dataclass, replace
+
+from autograder.grading.model import Notice
+from autograder.grading.pages import tables
+from autograder.grading.pages.html import feedback_path, write_feedback, write_report
+from autograder.grading.pages.memo import open_memo
+from autograder.grading.pages.summary import ClassSummary
+from autograder.grading.records.entries import Move
+from autograder.grading.records.grades import counted_lessons, each_learner
+from autograder.grading.records.history import History
+from autograder.grading.records.term import Desk, Term
+
+
+@dataclass(frozen=True)
+class Published:
+    learners: int
+    failed: int  # lessons of learners that the grader left without a score
+    moves: tuple[Move, ...]
+    new_lessons: tuple[str, ...]  # which everybody's total now includes
+    attention: tuple[Notice, ...]
+
+
+def publish(term: Term, desk: Desk) -> Published:
+    """End the term's latest run: the desk, the tables, the feedback and the report."""
+    store, out = term.store, term.store.out
+    store.commit()
+    notices = desk.show(term)
+    summary, history = ClassSummary(term), History(term)
+    columns = tables.grade_columns(counted_lessons(term))
+    with (
+        open_memo(out) as memo,
+        tables.open_table(out / "scores.csv", tables.SCORE_COLUMNS) as add_score,
+        # Excel reads non-ASCII names rightly only after a byte order mark.
+        tables.open_table(out / "grades.csv", columns, "utf-8-sig") as add_grades,
+    ):
+        for grades in each_learner(term):
+            for row in tables.score_rows(grades):
+                add_score(row)
+            add_grades(tables.grade_row(grades))
+            write_feedback(out, grades, term.course, memo)
+            summary.add(grades)
+            history.add(grades)
+        for student in history.finish():
+            feedback_path(out, student).unlink(missing_ok=True)
+        summary.finish(notices, memo)
+    write_report(out, summary)
+    run = term.runs[max(term.runs)]
+    store.runs.put(run.number, replace(run, finished=True))
+    store.commit()
+    failed = sum(lesson.statuses["grader_failed"] for lesson in summary.lessons.values())
+    return Published(
+        len(summary.students),
+        failed,
+        tuple(history.moves),
+        tuple(lesson for lesson in term.lessons if lesson not in history.known_lessons),
+        tuple(summary.attention),
+    )

@@ -1,0 +1,93 @@
+"""Which assignment each file of a download was handed in for."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
+
+from autograder.errors import UserError
+from autograder.grading.intake.download import Download
+from autograder.grading.intake.uploads import Upload
+from autograder.masters import Master
+from autograder.repair import read_work
+
+_CLEAR_LEAD = 2  # times as many senders as any other lesson has
+_TERM_SHARE = 0.25  # of the most-sent lesson's senders, for a plain folder to be for another too
+
+
+def _senders_by_lesson(uploads: Iterable[Upload]) -> Counter[str]:
+    return Counter(lesson for _, lesson in {(each.sender, each.lesson) for each in uploads})
+
+
+def _is_worked(upload: Upload, masters: Mapping[str, Master]) -> bool:
+    with suppress(Exception):  # grading it will say what is wrong
+        assert upload.path
+        work = read_work(upload.path, masters, upload.lesson)
+        return bool(work.started or work.written)
+    return True
+
+
+def _contenders(counts: Counter[str], may_be_several: bool) -> list[str]:
+    most = max(counts.values(), default=0)
+    return sorted(
+        lesson
+        for lesson, count in counts.items()
+        if count * _CLEAR_LEAD > most or (may_be_several and count >= max(2, _TERM_SHARE * most))
+    )
+
+
+def _lessons_for(
+    uploads: Sequence[Upload],
+    download: Download,
+    masters: Mapping[str, Master],
+    already_set: Collection[str],
+) -> list[str]:
+    """An LMS's download is for one lesson. A plain folder may gather a whole term's."""
+    is_plain = not download.system
+    notebooks = [each for each in uploads if not each.problem]
+    counts = _senders_by_lesson(notebooks or [each for each in uploads if each.lesson])
+    if len(_contenders(counts, is_plain)) > 1:  # a zipped workspace holds every lesson, untouched
+        worked = (each for each in notebooks if _is_worked(each, masters))
+        counts = _senders_by_lesson(worked) or counts
+    lessons = _contenders(counts, is_plain)
+    new = [lesson for lesson in lessons if lesson not in already_set]
+    if len(lessons) < 2 or (is_plain and max(counts.values()) > 1):
+        return lessons
+    if download.lesson in lessons:
+        return [download.lesson]
+    if len(new) == 1 or is_plain:
+        return new or lessons
+    raise UserError(
+        f"This download holds about as much of {' as of '.join(lessons)}. "
+        "Say which one it is for, with --lesson."
+    )
+
+
+def _bundles(download: Download, uploads: Sequence[Upload]) -> list[list[Upload]]:
+    """The uploads of each of an LMS's downloads, where several lie side by side in folders."""
+    senders = defaultdict(set)
+    for each in uploads if download.system else ():
+        senders[each.file.partition("/")[0]].add(each.sender)
+    bundles = defaultdict(list)
+    for each in uploads:
+        top = each.file.partition("/")[0]
+        bundles[top if len(senders[top]) > 1 else ""].append(each)
+    return list(bundles.values())
+
+
+def assignments_of(
+    download: Download,
+    masters: Mapping[str, Master],
+    already_set: Collection[str],
+    told: Sequence[str] = (),
+) -> dict[Upload, tuple[str, ...]]:
+    """The lessons that each upload was meant to be one of. `told` is the instructor's word."""
+    found: dict[Upload, tuple[str, ...]] = {}
+    for upload in download.uploads:
+        # nbgrader files each submission under its assignment's name.
+        folders = [] if download.system else upload.file.split("/")[:-1]
+        if filed := [folder for folder in folders if folder in masters]:
+            found[upload] = (filed[0],)
+    for bundle in _bundles(download, [each for each in download.uploads if each not in found]):
+        lessons = told or _lessons_for(bundle, download, masters, already_set)
+        found |= dict.fromkeys(bundle, tuple(lessons))
+    return found

@@ -1,0 +1,115 @@
+"""An output folder's `records/`: a database, and every notebook under the digest of its bytes."""
+
+import hashlib
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from uuid import uuid4
+
+import filelock
+
+from autograder.errors import UserError
+from autograder.grading.database import DAMAGE, Table, open_database
+from autograder.grading.records import entries
+from autograder.storage import load, replace_file, store
+
+RECORDS_FORMAT = 2
+RECORDS_FOLDER, CACHE_FOLDER = "records", ".cache"
+DATABASE_FILE = "term.db"
+
+
+@dataclass(frozen=True)
+class Index:
+    """`course` is where the course folder was: seen from the output folder, and in full."""
+
+    course: tuple[str, ...] = ()
+    runs: list[object] | None = None  # only format 1 has them here
+
+
+def index_path(out: Path) -> Path:
+    return out / RECORDS_FOLDER / "index.json"
+
+
+def read_index(out: Path) -> Index | None:
+    return load(index_path(out), Index, RECORDS_FORMAT) if index_path(out).exists() else None
+
+
+def write_index(out: Path, course: tuple[str, ...]) -> None:
+    store(index_path(out), {"course": course}, version=RECORDS_FORMAT)
+
+
+def ways_to(target: Path, out: Path) -> tuple[str, ...]:
+    """Paths that find `target` again if the output folder moves with it, or without it."""
+    ways = [str(target.resolve())]
+    with suppress(ValueError):  # Windows has no path from one drive to another.
+        ways.insert(0, Path(os.path.relpath(target.resolve(), out.resolve())).as_posix())
+    return tuple(ways)
+
+
+class Store:
+    """Nothing is kept until `commit`, or the end of the block that opened it."""
+
+    def __init__(self, out: Path, connection: sqlite3.Connection) -> None:
+        self.out = out
+        self.commit = connection.commit
+        self.runs = Table(connection, "runs", entries.Run)
+        self.signatures = Table(connection, "signatures", entries.Signature)
+        self.rows = Table(connection, "roster_rows", entries.RosterRow)
+        self.ids = Table(connection, "ids", str)  # by the signature or row that first bore each
+        self.attempts = Table(connection, "attempts", entries.Attempt)
+        self.set_lessons = Table(connection, "set_lessons", int)  # the run that set each
+        self.settings = Table(connection, "settings", entries.RunSettings)  # by lesson
+        self.assessments = Table(connection, "assessments", entries.Assessment)
+        self.standards = Table(connection, "standards", str)  # of each assessment that can stand
+        self.decisions = Table(connection, "decisions", entries.Decision)
+        self.marks = Table(connection, "marks", entries.GivenMark)
+        self.standings = Table(connection, "standings", entries.Standing)
+        self.moves = Table(connection, "moves", entries.Move)
+
+    def begin_run(self, summary: str) -> entries.Run:
+        run = entries.Run(self.runs.next_number(), uuid4().hex, datetime.now(UTC), summary)
+        self.runs.put(run.number, run)
+        return run
+
+    def notebook_path(self, digest: str) -> Path:
+        return self.out / RECORDS_FOLDER / "notebooks" / digest[:2] / f"{digest}.ipynb"
+
+    def keep_notebook(self, content: bytes) -> str:
+        """Store a notebook, once however often it comes, and return its digest."""
+        digest = hashlib.sha256(content).hexdigest()
+        path = self.notebook_path(digest)
+        if not path.exists() or path.stat().st_size != len(content):
+            replace_file(path, content)
+        return digest
+
+
+@contextmanager
+def sole_use(out: Path) -> Iterator[None]:
+    (out / CACHE_FOLDER).mkdir(parents=True, exist_ok=True)
+    lock = filelock.FileLock(out / CACHE_FOLDER / "lock")
+    try:
+        lock.acquire(timeout=0)
+    except filelock.Timeout:
+        raise UserError(f"Another `grade` is writing to {out}. Wait for it to finish.") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+@contextmanager
+def open_store(out: Path) -> Iterator[Store]:
+    path, index = out / RECORDS_FOLDER / DATABASE_FILE, read_index(out)
+    if index and index.runs is None and not path.exists():
+        raise UserError(f"{path} is missing. Restore it from a copy: it holds the whole term.")
+    try:
+        with open_database(path) as connection:
+            yield Store(out, connection)
+    except sqlite3.OperationalError as error:
+        raise UserError(f"{path} cannot be used ({error}).") from None
+    except DAMAGE as error:
+        raise UserError(f"{path} is damaged ({error}). Restore it from a copy.") from None

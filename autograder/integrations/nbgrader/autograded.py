@@ -1,0 +1,88 @@
+"""The notebooks in a course's autograded/, which the formgrader and generate_feedback show."""
+
+import json
+import shutil
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from autograder.checking.report import as_html
+from autograder.checking.result import as_text
+from autograder.errors import UserError
+from autograder.grading.markdown import make_cell_safe
+from autograder.grading.records.answers import answer_digests
+from autograder.grading.records.entries import Assessment
+from autograder.masters import Master
+from autograder.notebook import METADATA_KEY, check_id, grade_id, lookup
+from autograder.repair import read_work, rebuild
+from autograder.repair.saved_notebook import load_notebook
+from autograder.storage import replace_file
+from autograder.work import Work
+
+Json = dict[str, Any]  # a notebook, a cell or an output, as nbformat lays them out
+
+
+def presentable(path: Path, work: Work, master: Master) -> Json:
+    """The repaired notebook. nbgrader's pages would run any HTML in the learner's Markdown."""
+    submitted = load_notebook(path)
+    notebook = rebuild(submitted, work, master)
+    # So that a mark given in the formgrader can be tied to the answer that was on the screen.
+    notebook["metadata"][METADATA_KEY]["answers"] = answer_digests(submitted, work, master)
+    ours = {cell.source for cell in master.cells}
+    for cell in notebook["cells"]:
+        source = "".join(cell["source"])
+        if cell["cell_type"] != "code" and source not in ours:
+            make_cell_safe(cell)
+    return notebook
+
+
+def score_output(score: float) -> Json:
+    data = {"text/plain": repr(float(score))}
+    return {"output_type": "execute_result", "data": data, "metadata": {}, "execution_count": None}
+
+
+def autograded_path(folder: Path, student: str, lesson: str) -> Path:
+    return folder / "autograded" / student / lesson / f"{lesson}.ipynb"
+
+
+def shown_answers(path: Path, master: Master) -> dict[str, str]:
+    """The digests of the answers in an autograded notebook; none if it is missing or damaged."""
+    try:
+        notebook = load_notebook(path)
+        if digests := lookup(notebook, "metadata", METADATA_KEY, "answers"):
+            return dict(digests)
+        work = read_work(notebook, {master.stem: master}, master.stem)
+    except (OSError, UserError):
+        return {}
+    return answer_digests(notebook, work, master)
+
+
+def remove_autograded(folder: Path, student: str, lesson: str) -> None:
+    """Also removes the feedback that nbgrader made from it."""
+    path = autograded_path(folder, student, lesson)
+    for each in (path, path.with_name("timestamp.txt")):
+        if each.exists():
+            each.chmod(0o644)  # stock nbgrader leaves it read-only, and Windows would keep it
+            each.unlink()
+    shutil.rmtree(folder / "feedback" / student / lesson, ignore_errors=True)
+    with suppress(OSError):  # nbgrader takes an empty folder for a submission
+        path.parent.rmdir()
+
+
+def write_autograded(
+    path: Path, submitted: Path, assessment: Assessment, master: Master, time: datetime | None
+) -> None:
+    """Write the notebook with each check's report."""
+    notebook = presentable(submitted, assessment.work, master)
+    notebook["metadata"][METADATA_KEY]["answers"] = assessment.digests
+    marks = assessment.marks(master)
+    cells = {grade_id(cell): cell for cell in notebook["cells"]}
+    for exercise in master.exercises:
+        if result := assessment.result(exercise):
+            data = {"text/plain": as_text(result), "text/html": as_html(result)}
+            report = {"output_type": "display_data", "data": data, "metadata": {}}
+            cells[check_id(exercise)]["outputs"] = [report, score_output(marks[exercise] or 0)]
+    if time:
+        replace_file(path.with_name("timestamp.txt"), f"{time:%Y-%m-%d %H:%M:%S.%f} UTC")
+    replace_file(path, json.dumps(notebook))

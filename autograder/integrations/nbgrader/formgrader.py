@@ -1,0 +1,157 @@
+"""The formgrader as a desk: the term's work and marks go out to it, and new marks come back.
+
+A kill at any point leaves no mark beside another answer. Marks are saved in the term before the
+gradebook changes, and a notebook is taken away before its marks change and put back after.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from autograder.grading.model import Notice
+from autograder.grading.records.entries import Manual
+from autograder.grading.records.people import Person
+from autograder.grading.records.term import Term
+from autograder.integrations.nbgrader import autograded
+from autograder.integrations.nbgrader.gradebook import (
+    Assignment,
+    Gradebook,
+    Shown,
+    Submitted,
+    open_gradebook,
+)
+from autograder.masters import Master
+from autograder.storage import digest
+
+
+def _token(term: Term) -> str:
+    return term.runs[max(term.runs)].token
+
+
+def _ours(term: Term, submitted: Submitted) -> Shown | None:
+    """Another output folder, or a later state of this one, may have written the gradebook."""
+    shown = submitted.shown
+    return shown if shown and shown.run in term.tokens else None
+
+
+def _collect_one(
+    term: Term, folder: Path, master: Master, student: str, submitted: Submitted, items: set[str]
+) -> Shown | None:
+    """Save the marks of `items`. Returns what was on the screen, unless the work is unknown."""
+    ours, last = _ours(term, submitted), submitted.shown
+    person = term.people.find(student)
+    theirs = [each for each in person.attempts if each.lesson == master.stem] if person else []
+    if not ours and not theirs:
+        return None
+    attempt = term.attempts[ours.attempt] if ours else theirs[0]
+    on_screen = autograded.shown_answers(
+        autograded.autograded_path(folder, student, master.stem), master
+    )
+    if not last and attempt.recovered:  # format 1 wrote its record and this notebook together
+        on_screen = term.assessment(attempt).digests
+    digests = on_screen or (last.digests if last else {})
+    for item in sorted(items):
+        manual = submitted.marks.get(item, Manual())
+        # Stock nbgrader has put another answer here, before or after the mark was given.
+        if last and manual.score is not None and digests.get(item) != last.digests.get(item):
+            manual = replace(manual, look_again=True)
+        term.set_mark(student, attempt.number, item, digests.get(item, ""), manual)
+    return Shown(_token(term), attempt.number, digests, submitted.marks)
+
+
+def _collect(term: Term, folder: Path, gradebook: Gradebook) -> None:
+    for lesson, master in term.course.masters.items():
+        if not (assignment := gradebook.assignment(lesson)):
+            continue
+        for student, submitted in gradebook.submissions(assignment).items():
+            ours, now = _ours(term, submitted), submitted.marks
+            before = ours.marks if ours else {}
+            items = {each for each in {*now, *before} if now.get(each) != before.get(each)}
+            items &= {*assignment.graded, *assignment.commented}
+            if items and (shown := _collect_one(term, folder, master, student, submitted, items)):
+                stamp = ours.notebook_stamp if ours and ours.digests == shown.digests else ""
+                gradebook.remember(submitted.row, replace(shown, notebook_stamp=stamp))
+    term.store.commit()
+
+
+def _lay_out(
+    term: Term, folder: Path, gradebook: Gradebook, assignment: Assignment, master: Master
+) -> Iterator[Person]:
+    """Bring one lesson's rows up to date. Yields the work whose notebook has to be written."""
+    lesson, submissions = master.stem, gradebook.submissions(assignment)
+    edition = digest(master.cells, master.points)
+    standards = term.store.standards
+    for person in term.learners:
+        if not (counted := term.choice(person, lesson).counted):
+            continue
+        assessment, marking = counted.assessment, term.marking(person, counted)
+        automatic, key = assessment.marks(master), counted.attempt.assessment
+        # The formgrader's flag means something only beside a score.
+        marks = {
+            item: replace(each, look_again=each.look_again and each.score is not None)
+            for item, each in marking.current.items()
+            if item in assignment.graded
+        }
+        notebook = digest(key, standards.get(key), edition, automatic, counted.submitted_at)
+        rows = digest(notebook, marks, sorted(marking.stale), assignment.graded)
+        known = submissions.pop(person.id, None)
+        last = known and _ours(term, known)
+        if not last or last.notebook_stamp != notebook:
+            autograded.remove_autograded(folder, person.id, lesson)
+        if not last or (last.rows_stamp, last.attempt) != (rows, counted.attempt.number):
+            row = gradebook.submit(person.id, assignment, counted.submitted_at)
+            gradebook.enter(row, assignment, master, automatic, marks, marking.stale)
+            number = counted.attempt.number
+            shown = Shown(_token(term), number, assessment.digests, marks, notebook, rows)
+            gradebook.remember(row, shown)
+        if not autograded.autograded_path(folder, person.id, lesson).exists():
+            yield person
+    for student, submitted in submissions.items():
+        owner = term.people.find(student)
+        is_known = owner and any(each.lesson == lesson for each in owner.attempts)
+        if _ours(term, submitted) or is_known:  # it no longer counts, and the term has its marks
+            autograded.remove_autograded(folder, student, lesson)
+            gradebook.remove(submitted.row)
+
+
+class Formgrader:
+    """For a term with no course folder there is no gradebook, and nothing to do."""
+
+    def collect(self, term: Term) -> None:
+        if folder := term.course.folder:
+            with open_gradebook(folder) as gradebook:
+                _collect(term, folder, gradebook)
+
+    def show(self, term: Term) -> Sequence[Notice]:
+        if not (folder := term.course.folder):
+            return ()
+        notices, unwritten = [], []
+        self.collect(term)  # on its own, so that a kill below cannot bring these marks back
+        with open_gradebook(folder) as gradebook:
+            _collect(term, folder, gradebook)
+            gradebook.enrol(person.learner for person in term.learners)
+            for lesson in sorted({each.lesson for each in term.attempts.values()}):
+                if not (master := term.course.masters.get(lesson)):
+                    continue
+                assignment = gradebook.assignment(lesson)
+                if assignment and assignment.graded.keys() == master.points.keys():
+                    found = _lay_out(term, folder, gradebook, assignment, master)
+                    unwritten += [(person, lesson) for person in found]
+                else:
+                    message = (
+                        f"The gradebook and source/ disagree about the cells of {lesson}, so the "
+                        "formgrader and nbgrader's own export were not brought up to date."
+                    )
+                    notices.append(Notice(message, lesson=lesson, needs_attention=True))
+            for student in set(term.store.ids.all().values()) - {each.id for each in term.learners}:
+                gradebook.unenrol(student)
+        for person, lesson in unwritten:
+            if counted := term.choice(person, lesson).counted:
+                autograded.write_autograded(
+                    autograded.autograded_path(folder, person.id, lesson),
+                    term.store.notebook_path(counted.attempt.notebook),
+                    counted.assessment,
+                    term.course.masters[lesson],
+                    counted.submitted_at,
+                )
+        return notices

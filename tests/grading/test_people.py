@@ -1,0 +1,126 @@
+"""One learner keeps one id, whatever the downloads and rosters of a term call them."""
+
+import pytest
+
+from autograder.grading.records.grades import read_grades
+from autograder.integrations.nbgrader.formgrader import Formgrader
+from tests.grading.terms import ONE, TWO, attention, notebook
+
+WHY = "why-twice"
+ROSTER = "id,name,user id\nalee,Ann Lee,501\nbkim,Bo Kim,502\n"
+
+
+def canvas(lesson, *senders):
+    return {
+        f"{sender}_{int(lesson[:2]) * 100 + n}_work.ipynb": notebook(lesson, n, f"Essay {n}.")
+        for n, sender in enumerate(senders, 1)
+    }
+
+
+def moodle(lesson, *senders):
+    return {
+        f"{sender}_assignsubmission_file/work.ipynb": notebook(lesson, n, f"Essay {n}.")
+        for n, sender in enumerate(senders, 1)
+    }
+
+
+@pytest.mark.parametrize("again", [False, True])
+def test_a_roster_after_marking_keeps_ids_and_marks(instructor, again):
+    files = canvas(ONE, "leeann_501", "kimbo_502")
+    instructor.grade(files)
+    instructor.mark("leeann_501", WHY, 2)
+    published = instructor.grade(files if again else None, roster=ROSTER + "cdoe,Cy Doe,503\n")
+    assert instructor.scores() == {"leeann_501": 3, "kimbo_502": 2, "cdoe": 0}
+    assert not attention(published)
+    ann = read_grades(instructor.out, None, Formgrader()).learners[-1].learner
+    assert ann.name == "Ann Lee" and {"alee", "501"} <= ann.aliases
+
+
+def test_a_roster_that_gains_a_namesake_moves_no_work_and_guesses_at_none(instructor):
+    roster = "id,name\nalee,Ann Lee\nbkim,Bo Kim\n"
+    first = moodle(ONE, "Ann Lee_1", "Bo Kim_2")
+    instructor.grade(first, roster=roster)
+    instructor.mark("alee", WHY, 2)
+    instructor.grade(first, roster=roster + "alee2,Ann Lee\n")
+    assert instructor.scores() == {"alee": 3, "alee2": 0, "bkim": 2}
+    published = instructor.grade(moodle(TWO, "Ann Lee_7", "Bo Kim_8"))
+    assert instructor.scores(TWO) == {"Ann Lee_7": 1, "alee": None, "alee2": None, "bkim": 2}
+    assert "more than one learner" in attention(published, "Ann Lee_7")[0]
+    instructor.decide("same", "alee2", "Ann Lee_7")
+    assert not attention(instructor.grade())
+    assert instructor.scores(TWO) == {"alee": 0, "alee2": 1, "bkim": 2}
+
+
+@pytest.mark.parametrize("roster", [None, ROSTER.replace("Ann Lee", "Ann Roy")])
+def test_a_new_surname_is_the_same_learner(instructor, roster):
+    instructor.grade(canvas(ONE, "leeann_501", "kimbo_502"))
+    instructor.grade(canvas(TWO, "royann_501", "kimbo_502"), roster=roster)
+    assert instructor.scores("total") == {"leeann_501": 2, "kimbo_502": 4}
+
+
+def test_moodles_weeks_are_joined_by_name_and_a_new_name_is_listed(instructor):
+    instructor.grade(moodle(ONE, "Ann Lee_1", "Bo Kim_2"))
+    published = instructor.grade(moodle(TWO, "Ann Roy_7", "Bo Kim_8"))
+    assert instructor.scores("total") == {"Ann Lee_1": 1, "Ann Roy_7": 1, "Bo Kim_2": 4}
+    assert "decide same" in attention(published, "Ann Roy_7")[0]
+    instructor.mark("Ann Roy_7", "why-sigmoid", 2)
+    instructor.decide("same", "Ann Lee", "Ann Roy_7")
+    assert instructor.scores("total") == {"Ann Lee_1": 4, "Bo Kim_2": 4}
+    assert instructor.in_formgrader("Ann Lee_1", "why-sigmoid") == (2, False)
+    assert not instructor.in_formgrader("Ann Roy_7", "why-sigmoid")
+    ann = read_grades(instructor.out, None, Formgrader()).learners[0]
+    assert [each.learner.system_id for each in ann.lessons.values()] == ["1", "7"]
+    instructor.decide("undo")
+    assert instructor.scores("total") == {"Ann Lee_1": 1, "Ann Roy_7": 3, "Bo Kim_2": 4}
+
+
+def test_two_of_one_name_in_moodle_are_never_joined(instructor):
+    instructor.grade(moodle(ONE, "Ann Lee_1", "Ann Lee_2"))
+    instructor.grade(moodle(TWO, "Ann Lee_7", "Ann Lee_8"))
+    assert len(instructor.scores()) == 4
+
+
+def test_a_corrected_roster_corrects_earlier_weeks(instructor):
+    swapped = "id,user id\nalee,502\nbkim,501\n"
+    instructor.grade(canvas(ONE, "leeann_501", "kimbo_502"), roster=swapped)
+    instructor.mark("bkim", WHY, 2)
+    instructor.grade(roster=ROSTER)
+    assert instructor.scores() == {"alee": 3, "bkim": 2}
+
+
+def test_late_work_in_a_folder_named_by_any_id_is_that_learners(instructor):
+    instructor.grade(canvas(ONE, "leeann_501", "kimbo_502"))
+    instructor.grade({"LeeAnn_501/work.ipynb": notebook(ONE, 4)}, "late")
+    instructor.grade({"bkim/work.ipynb": notebook(ONE, 3)}, "later", roster=ROSTER)
+    assert instructor.scores() == {"leeann_501": 4, "kimbo_502": 3}
+
+
+@pytest.mark.parametrize(
+    ("system", "teams"), [(moodle, ["Team A_2", "Team B_1"]), (canvas, ["teama_501", "teamb_503"])]
+)
+@pytest.mark.parametrize("late", [False, True])
+def test_group_work_and_its_mark_reach_every_member(instructor, system, teams, late):
+    files = system(ONE, *teams)
+    roster = "id,user id,group\na,501,Team A\nb,502,Team A\nc,503,Team B\n"
+    instructor.grade(files, roster=None if late else roster)
+    instructor.mark(min(instructor.scores()), WHY, 2)
+    instructor.grade(roster=roster)
+    assert instructor.scores() == {"a": 3, "b": 3, "c": 2}
+    assert "No answers are unusually alike" in instructor.report()
+    instructor.mark("b", WHY, 0)
+    instructor.grade(roster=roster.replace("502,Team A", "502,Team B"))
+    assert instructor.scores() == {"a": 3, "b": 1, "c": 2}
+
+
+def test_anonymous_marks_reach_the_learner_once_the_names_are_shown(instructor):
+    instructor.grade(canvas(ONE, "anon_Ab3xZ", "anon_Qq7Lm"))
+    instructor.mark("anon_Ab3xZ", WHY, 2)
+    assert not attention(instructor.grade(canvas(ONE, "leeann_501", "kimbo_502")))
+    assert instructor.scores() == {"leeann_501": 3, "kimbo_502": 2}
+
+
+def test_an_unmatched_file_is_given_to_its_owners(instructor):
+    files = {"mystery/work.ipynb": notebook(ONE, 3)}
+    assert "no row has" in attention(instructor.grade(files, roster=ROSTER), "mystery")[0]
+    instructor.decide("whose", 1, "alee", "Bo Kim")
+    assert instructor.scores() == {"alee": 3, "bkim": 3}
