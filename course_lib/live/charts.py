@@ -250,5 +250,5 @@ def _ticks(span: XY, log: bool, most: float) -> list[float]:
     found = MaxNLocator(max(2, round(most)), steps=[1, 2, 5, 10], integer=log).tick_values(
         low, high
     )
-    inside = [round(each, 12) for each in found.tolist() if low - 1e-9 <= each <= high + 1e-9]
+    inside = [round(each, 12) for each in map(float, found) if low - 1e-9 <= each <= high + 1e-9]
     return [float(f"{10**each:.2g}") for each in inside] if log else inside

@@ -92,7 +92,7 @@ def matrix(
     left, top = beside.width, above.height
     shapes += [beside.at(0, 0), above.at(0, 0)]
     if point:
-        shapes.append(Zone(0, 0, width, height, point, *grid.shape, point_from))
+        shapes.append(Zone(0, 0, width, height, point, len(grid), grid.shape[1], point_from))
     if footer:
         shapes.append(Text(width / 2, height + 13, footer, size=11, opacity=FAINT))
     below = 22 if footer else 2

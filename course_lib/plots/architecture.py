@@ -5,19 +5,23 @@ from matplotlib.figure import Figure
 
 from course_lib.plots.canvas import (
     BLUE,
-    GREEN,
     GREY,
     INK,
+    KEY,
     ORANGE,
-    PURPLE,
+    QUERY,
     RED,
+    SKY,
+    VALUE,
+    WEIGHT,
     Picture,
     arrow,
     box,
     panels,
 )
 
-_COLOURS = {"self_attn": BLUE, "cross_attn": PURPLE, "ffn": GREEN}
+_COLOURS = {"self_attn": WEIGHT, "cross_attn": WEIGHT, "ffn": SKY}  # as on the course's map
+_ROLES = {"Q": QUERY, "K": KEY, "V": VALUE}
 _STEP = 4.2  # the width of one residual step
 
 
@@ -47,7 +51,7 @@ def _stream(ax: Axes, y: float, sublayers: list[str], norm_first: bool) -> None:
         arrow(ax, (centre + 0.85, low), (add, y - 0.2), connectionstyle="angle,angleA=0,angleB=90")
         box(ax, (add, y), "+", GREY, (0.4, 0.4))
         norm = (fork + 0.85, low) if norm_first else (add + 1.05, y)
-        box(ax, norm, f"norm{number}", ORANGE, (1.1, 0.55))
+        box(ax, norm, f"norm{number}", GREY, (1.1, 0.55))
         if norm_first:
             arrow(ax, (fork + 1.4, low), (centre - 0.85, low))
         else:
@@ -93,10 +97,9 @@ def attention_sources() -> Picture:
         _label(ax, centre, 3.3, title)
         places = {"memory": centre + 0.9, "target": centre - 0.9 * ("memory" in origins)}
         for origin in dict.fromkeys(origins):
-            colour = RED if origin == "target" else BLUE
-            box(ax, (places.get(origin, centre), 0.55), origin, colour, (1.5, 0.65))
+            box(ax, (places.get(origin, centre), 0.55), origin, GREY, (1.5, 0.65))
         for shift, role, origin in zip((-1.2, 0, 1.2), "QKV", origins, strict=True):
-            box(ax, (centre + shift, 2.4), f"${role}$", GREY, (0.8, 0.65))
+            box(ax, (centre + shift, 2.4), f"${role}$", _ROLES[role], (0.8, 0.65))
             arrow(ax, (places.get(origin, centre), 0.88), (centre + shift, 2.07))
     return Picture(
         figure,
@@ -129,10 +132,10 @@ def next_token_rows(read: list[str], predicted: list[str], position: int) -> Pic
 def transformer() -> Picture:
     figure, ax = _sheet(13, 4.1, 0.68)
     parts = [
-        [("source ids", GREY), ("source_\nembedding", ORANGE), ("encoder", BLUE)],
-        [("target ids,\nshifted", GREY), ("target_\nembedding", ORANGE), ("decoder", PURPLE)],
+        [("source ids", GREY), ("source_\nembedding", SKY), ("encoder", WEIGHT)],
+        [("target ids,\nshifted", GREY), ("target_\nembedding", SKY), ("decoder", WEIGHT)],
     ]
-    parts[1] += [("output", GREEN), ("logits", GREY)]
+    parts[1] += [("output", RED), ("logits", GREY)]
     for y, row in zip((3.4, 1.3), parts, strict=True):
         for column, (name, colour) in enumerate(row):
             x = 1.2 + 2.6 * column

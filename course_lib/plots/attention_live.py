@@ -30,8 +30,8 @@ def drag_a_query(attention: Attention) -> LiveFigure:
             live.bars(weights, names, "weights", WEIGHT, width=70),
         )  # fmt: skip
         pulls = [
-            live.line(*torch.stack([value, output]).T, colour=WEIGHT, width=0.5 + 7 * weight)
-            for value, weight in zip(values, weights.tolist(), strict=True)
+            live.line([x, output[0]], [y, output[1]], "", WEIGHT, width=0.5 + 7 * weight)
+            for (x, y), weight in zip(values.tolist(), weights.tolist(), strict=True)
         ]
         blending = live.plane(
             live.area(values, VALUE),

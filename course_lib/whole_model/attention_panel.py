@@ -74,9 +74,10 @@ def attention(step: Sublayer, rows: Rows, keys: Rows, masked: bool) -> list[Scen
             vectors(heads.output[head], rows, "output", OUTPUT, FEATURES),
         )  # fmt: skip
         ring = Box(head * pitch - 2, -2, pitch - 4, pitch - 4, WEIGHT, 0, 2.5, 4)
+        products: list[tuple[Drawing | str, ...]] = [project, score, blend]
         lines = [
             live.column(heading, live.row(*marks, gap=7, align="bottom"), gap=6)
-            for heading, marks in zip(headings, (project, score, blend), strict=True)
+            for heading, marks in zip(headings, products, strict=True)
         ]
         shares = _shares(weights[rows.focus], keys)
         return live.scene(

@@ -154,7 +154,7 @@ def trace(model: Any, reading: Reading) -> Trace:
         looked_up = table[[rows.ids[i] for i in at]].float().cpu() if rows.ids else None
         outlined = Stack(name, caption, _sublayers(first), norm_first)
         traces.append(StackTrace(outlined, rows, looked_up, blocks, out_of[stack][at]))
-    return Trace(reading, tuple(traces), logits[0, at].float().cpu())
+    return Trace(reading, tuple(traces), logits[0, reading.rows[-1].positions].float().cpu())
 
 
 def _sublayers(block: nn.Module) -> tuple[str, ...]:
