@@ -5,13 +5,24 @@ import io
 import sys
 from collections.abc import Sequence
 
-from autograder.commands import attempts, build, decide, export, grade, new_course, progress, start
+from autograder.commands import (
+    attempts,
+    build,
+    decide,
+    export,
+    grade,
+    new_course,
+    progress,
+    refresh,
+    start,
+)
 from autograder.errors import UserError
 
 COMMANDS = {
     "start": start,
     "progress": progress,
     "new-course": new_course,
+    "refresh": refresh,
     "grade": grade,
     "attempts": attempts,
     "decide": decide,

@@ -1,9 +1,16 @@
 """Packing the installed course as a wheel again, with no build tools and no network."""
 
+import csv
+import io
+from base64 import urlsafe_b64encode
+from collections.abc import Iterable, Iterator, Mapping
+from hashlib import sha256
 from importlib import metadata
 from pathlib import Path
+from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from autograder.spec.curriculum import curriculum
+from autograder.storage import replacing
 
 # Where a wheel keeps notebooks/ and solutions/.
 _BUNDLED = Path(__file__).parent / "_materials"
@@ -17,27 +24,44 @@ def materials_root(clone: Path) -> Path:
     return _BUNDLED if _BUNDLED.is_dir() else clone
 
 
-def build_wheel(folder: Path, with_solutions: bool = False) -> Path:
-    """A learner's wheel leaves out solutions/, which holds the written questions' answers."""
-    from wheel.wheelfile import WheelFile
+def _files(notebooks: Iterable[Path]) -> Iterator[tuple[str, Path]]:
+    for package in curriculum().code_folders:
+        for file in sorted(package.rglob("*")):
+            name = file.relative_to(package.parent)
+            if file.is_file() and not {"__pycache__", _BUNDLED.name} & set(name.parts):
+                yield name.as_posix(), file
+    for file in notebooks:
+        yield f"autograder/{_BUNDLED.name}/{curriculum().notebooks.name}/{file.name}", file
 
+
+def build_wheel(folder: Path, notebooks: Iterable[Path] | None = None) -> Path:
+    """A learner's wheel, with these notebooks or else the curriculum's, and without solutions/.
+
+    The same files give the same bytes, so a wheel that differs is worth handing out again.
+    """
+    if notebooks is None:
+        notebooks = sorted(curriculum().notebooks.glob("*.ipynb"))
     installed = metadata.distribution(curriculum().name)
     name = f"{installed.name.replace('-', '_')}-{installed.version}"
-    folder.mkdir(parents=True, exist_ok=True)
+    members = {member: file.read_bytes() for member, file in _files(notebooks)}
+    for record in ("METADATA", "entry_points.txt"):
+        members[f"{name}.dist-info/{record}"] = (installed.read_text(record) or "").encode()
+    members[f"{name}.dist-info/WHEEL"] = _WHEEL.encode()
+    members[f"{name}.dist-info/RECORD"] = _record(members, f"{name}.dist-info/RECORD")
     path = folder / f"{name}-py3-none-any.whl"
-    with WheelFile(path, "w") as wheel:
-        for package in curriculum().code_folders:
-            for file in sorted(package.rglob("*")):
-                if file.is_file() and not {"__pycache__", _BUNDLED.name} & set(file.parts):
-                    wheel.write(file, file.relative_to(package.parent).as_posix())
-        for source in (
-            (curriculum().notebooks, curriculum().solutions)
-            if with_solutions
-            else (curriculum().notebooks,)
-        ):
-            for file in sorted(source.glob("*.ipynb")):
-                wheel.write(file, f"autograder/{_BUNDLED.name}/{source.name}/{file.name}")
-        for record in ("METADATA", "entry_points.txt"):
-            wheel.writestr(f"{name}.dist-info/{record}", installed.read_text(record) or "")
-        wheel.writestr(f"{name}.dist-info/WHEEL", _WHEEL)
+    with replacing(path) as unfinished, ZipFile(unfinished, "w") as wheel:
+        for member, content in members.items():
+            entry = ZipInfo(member)  # dated 1980
+            entry.external_attr = 0o100644 << 16
+            wheel.writestr(entry, content, ZIP_DEFLATED)
     return path
+
+
+def _record(members: Mapping[str, bytes], own_name: str) -> bytes:
+    table = io.StringIO()
+    rows = csv.writer(table, lineterminator="\n")
+    for member, content in members.items():
+        digest = urlsafe_b64encode(sha256(content).digest()).decode().rstrip("=")
+        rows.writerow([member, f"sha256={digest}", len(content)])
+    rows.writerow([own_name, "", ""])
+    return table.getvalue().encode()

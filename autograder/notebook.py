@@ -13,6 +13,10 @@ DEMO_TAG = "demo"
 # The key of our own notebook metadata (`lesson`, `edition`) and cell metadata (`blank`).
 METADATA_KEY = "transformer_course"
 GIVEN_KEY = "given"  # under it: the digests of the stubs and set-up cells as they were handed out
+UNEDITED_KEY = "unedited"  # under it, in a course's source/: the cells without the course's edits
+# It stands for `edition` in a lesson that a course has changed, so that no release's `start` puts
+# the plain lesson over it.
+CLASS_EDITION_KEY = "class_edition"
 
 # How a cell's id begins. An answer cell has its exercise's id, with no prefix.
 CHECK_PREFIX = "check-"

@@ -24,11 +24,11 @@ import psutil
 from nbgrader.api import Gradebook
 
 from autograder.checking.seeds import SECRET_VARIABLE
+from autograder.course_folder.new_course import new_course
 from autograder.exercises import CURRICULUM
 from autograder.grading.course import read_secret
 from autograder.grading.run.pool import usable_cores
 from autograder.grading.sample_class import RIGHT, make_class
-from autograder.integrations.nbgrader.new_course import new_course
 from autograder.notebook import CHECK_PREFIX, find_lesson, lesson_number
 
 ANSWERS = Path(__file__).parent.parent / "tests" / "answers"

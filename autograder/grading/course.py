@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from autograder.errors import UserError
+from autograder.grading.contents import read_contents, require_finished, source_path
 from autograder.grading.policy import Policy
 from autograder.grading.policy_file import POLICY_FILE, read_policy
 from autograder.masters import Master, builtin_masters, read_master
-from autograder.notebook import lesson_number
 from autograder.spec.curriculum import curriculum
 from autograder.storage import load, store
 
@@ -31,15 +31,15 @@ class _Secret:
     secret: str
 
 
-def course_masters(folder: Path) -> dict[str, Master]:
+def course_stems(folder: Path) -> list[str]:
     """The lessons in a course's `source/`. The instructor's other assignments are left out."""
-    paths = sorted(folder.glob("source/[0-9][0-9]_*/*.ipynb"))
-    lessons = set(map(lesson_number, curriculum().stems))
-    return {
-        path.stem: read_master(path)
-        for path in paths
-        if path.stem == path.parent.name and lesson_number(path.stem) in lessons
-    }
+    stems = sorted({*curriculum().stems, *read_contents(folder).own_notebooks})
+    return [stem for stem in stems if source_path(folder, stem).exists()]
+
+
+def course_masters(folder: Path) -> dict[str, Master]:
+    require_finished(folder)
+    return {stem: read_master(source_path(folder, stem)) for stem in course_stems(folder)}
 
 
 def make_secret(folder: Path) -> None:
@@ -50,13 +50,17 @@ def read_secret(folder: Path) -> str:
     return load(folder / SECRET_FILE, _Secret).secret
 
 
-def read_course(folder: Path) -> Course:
-    """A folder that `new-course` made."""
+def require_course_folder(folder: Path) -> None:
     if not (folder / SECRET_FILE).is_file() or not (folder / "source").is_dir():
         raise UserError(
             f"{folder} is not a course folder: it needs {SECRET_FILE} and source/. "
             "`transformer-course new-course DIR` makes one."
         )
+
+
+def read_course(folder: Path) -> Course:
+    """A folder that `new-course` made."""
+    require_course_folder(folder)
     masters = course_masters(folder)
     policy = read_policy(folder / POLICY_FILE, masters)
     return Course(folder.resolve(), read_secret(folder), policy, masters)

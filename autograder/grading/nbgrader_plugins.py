@@ -3,9 +3,11 @@
 Every course folder's nbgrader_config.py calls `configure`, so its place and arguments are fixed.
 """
 
+from functools import partial
 from pathlib import Path
 
 from traitlets.config import Config
+from traitlets.utils.importstring import import_item
 
 from autograder.notebook import DEMO_TAG
 
@@ -20,15 +22,22 @@ def _ours(name: str) -> str:
     return f"{_PLUGINS}.preprocessors.{name}"
 
 
+def _update_handout(folder: Path, **_: object) -> None:
+    import_item(f"{_PLUGINS}.generate_command.update_handout")(folder)
+
+
 def configure(c: Config, folder: Path) -> None:
     """Set nbgrader up for the course in `folder`. Classes are named, to load only when used."""
     c.CourseDirectory.root = str(folder.resolve())
     c.GenerateAssignment.preprocessors = [
         *_stock("IncludeHeaderFooter", "LockCells"),
         f"{_PLUGINS}.release.ClearAnswers",
-        *_stock("ClearOutput", "CheckCellMetadata", "ComputeChecksums", "SaveCells"),
+        *_stock("ClearOutput", "CheckCellMetadata", "ComputeChecksums"),
+        f"{_PLUGINS}.generate_command.SaveLessonCells",
         *_stock("ClearHiddenTests", "ClearMarkScheme", "ComputeChecksums", "CheckCellMetadata"),
+        f"{_PLUGINS}.generate_command.MarkForClass",
     ]
+    c.GenerateAssignment.post_convert_hook = partial(_update_handout, folder.resolve())
     c.Autograde.sanitize_preprocessors = [
         _ours("Repair"),
         *_stock("ClearOutput", "DeduplicateIds", "OverwriteKernelspec", "OverwriteCells"),

@@ -14,6 +14,7 @@ DECIDES_NOTHING = tuple(
     _ENGINE / name
     for name in (
         *("_materials", "authoring", "cli.py", "commands", "integrations", "workspace"),
+        *("course_folder", "handout.py"),
         *("grading/intake", "grading/pages", "grading/similarity"),
         *("grading/policy.py", "grading/policy_file.py", "grading/sample_class.py"),
     )

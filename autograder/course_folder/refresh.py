@@ -1,0 +1,157 @@
+"""`refresh`: all is built in a draft folder, and moved into place only once it is complete."""
+
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import filelock
+import nbformat
+from nbformat import NotebookNode
+
+from autograder.course_folder.choice import course_lessons, lessons_named
+from autograder.course_folder.sources import read_notebook, updated
+from autograder.errors import UserError
+from autograder.grading.contents import (
+    CONTENTS_FILE,
+    UNFINISHED_FILE,
+    Contents,
+    read_contents,
+    source_path,
+)
+from autograder.grading.course import course_masters, require_course_folder
+from autograder.grading.policy_file import POLICY_FILE, read_policy
+from autograder.handout import HANDOUT, write_handout
+from autograder.integrations.nbgrader.generate import Generated, Generator
+from autograder.integrations.nbgrader.saved_cells import saving_cells
+from autograder.spec.curriculum import curriculum
+from autograder.storage import replace_file, store
+
+_DRAFT, _LOCK, CONFLICTS = ".refresh-draft", ".refresh-lock", "conflicts"
+
+
+@dataclass
+class Refreshed:
+    """What to tell the instructor."""
+
+    lessons: list[str] = field(default_factory=list)
+    changed: list[str] = field(default_factory=list)  # the files to hand out again
+    notes: list[str] = field(default_factory=list)
+
+
+@contextmanager
+def _drafting(folder: Path) -> Iterator[Path]:
+    try:
+        with filelock.FileLock(folder / _LOCK, timeout=0):
+            shutil.rmtree(folder / _DRAFT, ignore_errors=True)
+            (folder / _DRAFT).mkdir()
+            try:
+                yield folder / _DRAFT
+            finally:
+                shutil.rmtree(folder / _DRAFT, ignore_errors=True)
+    except filelock.Timeout:
+        raise UserError(f"Another refresh of {folder} is running. Wait for it to finish.") from None
+
+
+def _write(path: Path, notebook: NotebookNode) -> None:
+    replace_file(path, nbformat.v4.writes(notebook) + "\n")
+
+
+def _wanted(
+    folder: Path, contents: Contents, add: Sequence[str], notes: list[str]
+) -> tuple[dict[str, NotebookNode], Contents]:
+    """Each notebook as it would be without the edits in source/, and the course's new contents."""
+    added = lessons_named(add, curriculum().stems) if add else []
+    notebooks = {
+        stem: read_notebook(curriculum().solutions / f"{stem}.ipynb")
+        for stem in course_lessons(folder, contents, added, notes)
+    }
+    return notebooks, replace(contents, offered=tuple(curriculum().stems))
+
+
+def _draft_sources(
+    folder: Path, draft: Path, wanted: Mapping[str, NotebookNode], notes: list[str]
+) -> dict[str, NotebookNode]:
+    sources = {}
+    for stem, new in wanted.items():
+        path = source_path(folder, stem)
+        edited = read_notebook(path) if path.exists() else None
+        sources[stem], conflicts = updated(stem, edited, new)
+        if sources[stem] == edited:
+            replace_file(source_path(draft, stem), path.read_bytes())
+        else:
+            _write(source_path(draft, stem), sources[stem])
+        if conflicts:
+            _write(draft / CONFLICTS / path.name, new)
+            notes += (f"Conflict in {stem}: {conflict}" for conflict in conflicts)
+            notes.append(f"To compare, {CONFLICTS}/{path.name} is {stem} without your edits.")
+    return sources
+
+
+def _draft_release(
+    folder: Path, draft: Path, sources: Mapping[str, NotebookNode]
+) -> dict[str, Generated]:
+    generator = Generator(folder)
+    generated = {stem: generator.generate(stem, source) for stem, source in sources.items()}
+    for stem, each in generated.items():
+        _write(draft / "release" / stem / f"{stem}.ipynb", each.released)
+        for name in generator.other_files(stem):
+            replace_file(
+                draft / "release" / stem / name, (folder / "source" / stem / name).read_bytes()
+            )
+    return generated
+
+
+def _differences(folder: Path, draft: Path) -> list[Path]:
+    """The draft's files that the course lacks or has otherwise. Its contents come last."""
+    names = [path.relative_to(draft) for path in sorted(draft.rglob("*")) if path.is_file()]
+    return [
+        name
+        for name in sorted(names, key=lambda name: name == Path(CONTENTS_FILE))
+        if not (folder / name).is_file()
+        or (folder / name).read_bytes() != (draft / name).read_bytes()
+    ]
+
+
+def _outdated(folder: Path, draft: Path, stems: set[str]) -> list[Path]:
+    """What an earlier refresh made for lessons that have gone, and earlier wheels."""
+    handed = [Path(HANDOUT, f"{stem}.ipynb") for stem in stems]
+    handed += (Path("release", stem, f"{stem}.ipynb") for stem in stems)
+    wheels = (folder / HANDOUT).glob(f"{curriculum().name.replace('-', '_')}-*.whl")
+    handed += (path.relative_to(folder) for path in wheels)
+    return [folder / name for name in handed if not (draft / name).exists()]
+
+
+def _install(folder: Path, draft: Path, names: Sequence[Path], outdated: Sequence[Path]) -> None:
+    for name in names:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (draft / name).replace(folder / name)
+    for path in outdated:
+        path.unlink(missing_ok=True)
+
+
+def refresh(folder: Path, add: Sequence[str] = ()) -> Refreshed:
+    """Rebuild source/, release/, handout/ and the gradebook's cells. An error changes nothing."""
+    require_course_folder(folder)
+    done = Refreshed()
+    with _drafting(folder) as draft:
+        before = read_contents(folder)
+        wanted, contents = _wanted(folder, before, add, done.notes)
+        sources = _draft_sources(folder, draft, wanted, done.notes)
+        store(draft / CONTENTS_FILE, contents, private=True)
+        read_policy(folder / POLICY_FILE, course_masters(draft))
+        generated = _draft_release(folder, draft, sources)
+        write_handout([draft / "release" / stem for stem in sources], draft / HANDOUT)
+        names = _differences(folder, draft)
+        outdated = _outdated(folder, draft, {*before.own_notebooks, *curriculum().stems})
+        with saving_cells(folder) as save:
+            for stem, each in generated.items():
+                done.notes += save(stem, each.marked)
+            # After a kill from here on, grading waits until a refresh has run to its end.
+            (folder / UNFINISHED_FILE).touch()
+        _install(folder, draft, names, outdated)
+        (folder / UNFINISHED_FILE).unlink()
+    done.lessons = sorted(sources)
+    done.changed = [n.relative_to(HANDOUT).as_posix() for n in names if n.parts[0] == HANDOUT]
+    return done
