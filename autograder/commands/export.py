@@ -12,21 +12,20 @@ _COURSE_GRADEBOOKS = {
 }
 
 
-def _add_gradebook_options(parser: argparse.ArgumentParser, file: str) -> None:
+def _add_grades_options(parser: argparse.ArgumentParser, to: str) -> None:
     parser.add_argument("out", type=Path, metavar="OUT", help="the --out folder of `grade`")
-    parser.add_argument("gradebook", type=Path, metavar="CSV", help=file)
-    parser.add_argument(
-        "--to",
-        type=Path,
-        metavar="FILE",
-        help="where to write (default: beside CSV, as *-filled.csv)",
-    )
+    parser.add_argument("--to", type=Path, metavar="PATH", help=f"where to write (default: {to})")
     parser.add_argument("--course", type=Path, metavar="DIR", help="the course, if it has moved")
     parser.add_argument(
         "--partial",
         action="store_true",
         help="export scores that may still rise",
     )
+
+
+def _add_gradebook_options(parser: argparse.ArgumentParser, file: str) -> None:
+    _add_grades_options(parser, "beside FILE, as *-filled.csv")
+    parser.add_argument("gradebook", type=Path, metavar="FILE", help=file)
     parser.add_argument(
         "--unscaled", action="store_true", help="write points as they are, whatever the maximum"
     )
@@ -50,6 +49,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
     _add_gradebook_options(moodle, "the file from Download grading worksheet")
     moodle.add_argument("--lesson", help="a lesson's name or number, or `total`")
     moodle.add_argument("--column", metavar="HEADING", help="the column of grades")
+
+    feedback = systems.add_parser("feedback", help="zip a lesson's feedback for Canvas or Moodle")
+    _add_grades_options(feedback, "feedback-LESSON.zip")
+    feedback.add_argument("lesson", metavar="LESSON", help="its name or number")
 
     gradescope = systems.add_parser("gradescope", help="build a lesson's autograder zip")
     gradescope.add_argument("lesson", metavar="LESSON", help="its name or number")
@@ -79,7 +82,7 @@ def _gradebook(options: argparse.Namespace) -> int:
     source: Path = options.gradebook
     target: Path = options.to or source.with_name(f"{source.stem}-filled.csv")
     if not source.is_file():
-        raise UserError(f"There is no file at {source}. Give OUT first, then the CSV file.")
+        raise UserError(f"There is no file at {source}. Give OUT first, then the gradebook.")
     if target.exists() and target.samefile(source):
         raise UserError(f"--to would overwrite {source}, your only copy. Choose another name.")
     grades = read_grades(options.out, options.course, Formgrader())
@@ -101,5 +104,32 @@ def _gradebook(options: argparse.Namespace) -> int:
     return 0
 
 
+def _feedback(options: argparse.Namespace) -> int:
+    from autograder.grading.records.term import open_term
+    from autograder.integrations.feedback_files import UPLOAD_WITH
+    from autograder.integrations.feedback_zip import write_feedback_zip
+    from autograder.integrations.nbgrader.formgrader import Formgrader
+    from autograder.notebook import find_lesson
+
+    with open_term(options.out, options.course, Formgrader()) as term:
+        term.refuse_if_unfinished()
+        lesson = find_lesson(options.lesson, term.course.masters)
+        if lesson not in term.lessons:
+            raise UserError(f"{options.out} holds no grades for {lesson}.")
+        target: Path = options.to or Path(f"feedback-{lesson}.zip")
+        if any(Path(each.source).resolve() == target.resolve() for each in term.runs.values()):
+            raise UserError(f"--to would overwrite {target}, a download. Choose another name.")
+        summary = write_feedback_zip(term, lesson, target, options.partial)
+    for line in summary.lines:
+        print(line)
+    if not summary.files:
+        raise UserError("No feedback can go back, for the reasons above. Nothing was written.")
+    print(f"Wrote {target}, with {summary.files} file{'s' * (summary.files != 1)}.")
+    print(f"Give it to {summary.system.title()} with {UPLOAD_WITH[summary.system]}.")
+    return 0
+
+
 def run(options: argparse.Namespace) -> int:
-    return _gradescope(options) if options.system == "gradescope" else _gradebook(options)
+    return {"gradescope": _gradescope, "feedback": _feedback}.get(options.system, _gradebook)(
+        options
+    )

@@ -83,7 +83,8 @@ class _Finder(RowFinder):
     def numbered(self, sender: Sender) -> list[Row]:
         """The row with the sender's number, if nothing suggests that the number is a group's."""
         rows = self._by_number.get(sender.system_id, []) if sender.system == "moodle" else []
-        if sender.anonymous:
+        blind = [row for row in rows if plain(row[self._identifier]) == plain(sender.label)]
+        if sender.anonymous or blind:
             return rows
         if (called := name_key(sender.name)) in self.by_name or called in self._by_group:
             return [row for row in rows if self.is_called(row, sender.name)]
@@ -101,7 +102,7 @@ class _Finder(RowFinder):
             if members := self._by_group.get(called):
                 if called == name_key(learner.name or learner.id):
                     return Found(members)  # no roster has divided the group into its members
-                ids = {learner.id.casefold(), *getattr(learner, "aliases", ())}
+                ids = {learner.id.casefold(), *learner.aliases}
                 return only(
                     [
                         row

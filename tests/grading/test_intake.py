@@ -2,13 +2,16 @@ import io
 import os
 import stat
 import zipfile
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import pytest
 
 from autograder.errors import UserError
-from autograder.grading.intake import files, open_intake
-from autograder.grading.model import Learner
+from autograder.grading.intake import files
+from autograder.grading.intake.download import open_download
+from autograder.grading.intake.roster import read_roster
+from autograder.grading.intake.senders import Sender
 from tests.grading.notebooks import (
     FILE,
     LESSON,
@@ -17,24 +20,36 @@ from tests.grading.notebooks import (
     solved,
     stripped,
     typed,
-    untouched,
     write_folder,
     write_zip,
 )
 
 WORK = encoded(solved())
 OTHER = encoded(solved(softmax="def softmax(x):\n    return x"))
-BLANK = encoded(untouched())
 
 
-def take(path, **options):
-    with open_intake(path, MASTERS, **options) as intake:
-        contents = {each.learner.id: each.path.read_bytes() for each in intake.submissions}
-        return intake, contents
+def readable(intake):
+    """Each sender's notebooks, the latest last."""
+    uploads = (each for each in intake.uploads if not each.problem)
+    return sorted(uploads, key=lambda e: (e.sender.label, e.serial, e.submitted_at))
+
+
+def take(path, roster=None, **options):
+    with open_download(path, MASTERS, read_roster(roster) if roster else (), **options) as intake:
+        return intake, {each.sender.label: each.path.read_bytes() for each in readable(intake)}
+
+
+def labels(intake):
+    return sorted(each.label for each in intake.senders)
+
+
+def notices(intake):
+    theirs = (replace(n, student=e.sender.label) for e in intake.uploads for n in e.notices)
+    return [*intake.notices, *theirs]
 
 
 def urgent(intake):
-    return {each.file: each for each in intake.notices if each.needs_attention}
+    return {each.file: each for each in notices(intake) if each.needs_attention}
 
 
 @pytest.fixture(params=["folder", "zip", "wrapped zip"])
@@ -62,11 +77,11 @@ def test_a_folder_for_each_learner(given):
             "e/hw_1_2027_final.ipynb": stripped(solved()),
         }
     )
-    assert [each.id for each in intake.learners] == ["Lernende-ü", "c", "d", "e", "learner a"]
-    assert {each.lesson for each in intake.submissions} == {LESSON}
+    assert labels(intake) == ["Lernende-ü", "c", "d", "e", "learner a"]
+    assert {each.lesson for each in readable(intake)} == {LESSON}
     assert (contents["learner a"], contents["Lernende-ü"], contents["c"]) == (WORK, OTHER, WORK)
     assert len(contents) == 5 and not urgent(intake)
-    assert all(each.submitted_at is None for each in intake.submissions)
+    assert all(each.submitted_at is None for each in readable(intake))
 
 
 def test_a_class_of_one(given):
@@ -80,7 +95,7 @@ def test_nbgraders_layout(given, prefix):
     named = {f"{prefix}{who}/{LESSON}/{FILE}": WORK for who in stamps}
     named |= {f"{prefix}{who}/{LESSON}/timestamp.txt": text for who, text in stamps.items()}
     intake, _ = given(named | course)
-    assert [(each.learner.id, each.submitted_at) for each in intake.submissions] == [
+    assert [(each.sender.label, each.submitted_at) for each in readable(intake)] == [
         ("a", datetime(2027, 1, 5, 22, 35, 0, 500000, UTC)),
         ("b", datetime(2027, 1, 5, 22, 35, tzinfo=UTC)),
         ("c", None),
@@ -115,11 +130,11 @@ def test_canvas(given):
             "stray.ipynb": WORK,
         }
     )
-    assert [(e.learner, e.marked_late) for e in intake.submissions] == [
-        (Learner("14", "", "canvas", "14"), True),
-        (Learner("onelearner_11", "onelearner", "canvas", "11"), False),
-        (Learner("onelearner_12", "onelearner", "canvas", "12"), True),
-        (Learner("van_ütwo_13", "van_ütwo", "canvas", "13"), False),
+    assert [(e.sender, e.marked_late) for e in readable(intake)] == [
+        (Sender("canvas", "14"), True),
+        *[(Sender("canvas", "11", "onelearner"), False)] * 2,
+        (Sender("canvas", "12", "onelearner"), True),
+        (Sender("canvas", "13", "van_ütwo"), False),
     ]
     assert contents["onelearner_11"] == WORK
     (notice,) = urgent(intake).values()
@@ -137,8 +152,7 @@ def test_moodle(given, joint):
         }
     )
     assert contents == {"Learner One_71": WORK, "Learner One_72": OTHER, "Participant_73": WORK}
-    assert Learner("Learner Two_74", "Learner Two", "moodle", "74") in intake.learners
-    assert [each.student for each in urgent(intake).values()] == ["Learner Two_74"]
+    assert Sender("moodle", "74", "Learner Two") in intake.senders
 
 
 @pytest.mark.parametrize("assignment", ["Week_1 work", LESSON])
@@ -153,9 +167,8 @@ def test_blackboard(given, assignment):
         }
     )
     assert contents == {"l_one": OTHER, "l_two": WORK}
-    assert intake.learners[0] == Learner("l_one", "Learner One", "blackboard", "l_one")
-    assert intake.submissions[0].submitted_at == datetime(2027, 1, 5, 22, 35)
-    assert any("is a later attempt" in each.message for each in intake.notices)
+    assert readable(intake)[0].sender == Sender("blackboard", "l_one", "Learner One")
+    assert readable(intake)[1].submitted_at == datetime(2027, 1, 5, 22, 35)
     assert not urgent(intake)
 
 
@@ -170,24 +183,9 @@ def test_brightspace(given):
         }
     )
     assert contents == {"Learner One-Two_51": WORK, "Learner One-Two_52": OTHER}
-    times = [each.submitted_at for each in intake.submissions]
-    assert times == [datetime(2027, 9, 20, 22, 35), datetime(2027, 10, 1, 0, 5)]
+    times = [each.submitted_at for each in readable(intake)]
+    assert times[2:] == [datetime(2027, 9, 20, 22, 35), datetime(2027, 10, 1, 0, 5)]
     assert not urgent(intake)
-
-
-def test_a_notebook_sent_twice(tmp_path):
-    named = {f"a/{FILE}": BLANK, "a/copy.ipynb": WORK, f"b/{FILE}": WORK, "b/copy.ipynb": WORK}
-    named |= {f"c/{FILE}": OTHER, f"c/{LESSON} (1).ipynb": WORK}
-    intake, contents = take(write_folder(tmp_path, named))
-    assert contents == dict.fromkeys("abc", WORK)
-    assert sum("was set aside" in each.message for each in intake.notices) == 3
-    assert list(urgent(intake)) == [f"c/{FILE}"]
-
-
-def test_a_blank_later_attempt_does_not_replace_work(tmp_path):
-    named = {f"a_1_10_{FILE}": WORK, f"a_1_20_{FILE}": BLANK}
-    intake, contents = take(write_folder(tmp_path, named))
-    assert contents == {"a_1": WORK} and list(urgent(intake)) == [f"a_1_20_{FILE}"]
 
 
 def test_every_bad_file_is_listed_with_its_cause(given, monkeypatch):
@@ -205,20 +203,15 @@ def test_every_bad_file_is_listed_with_its_cause(given, monkeypatch):
     }
     named = {name: content for name, (content, _) in bad.items()}
     intake, contents = given(named | {f"z/{FILE}": WORK, "z/notes.pdf": b"%PDF"})
-    assert contents == {"z": WORK} and len(intake.learners) == 9
-    notices = {file.removeprefix("Week 1/"): each for file, each in urgent(intake).items()}
-    assert notices.keys() == bad.keys()
+    assert contents == {"z": WORK} and len(intake.senders) == 9
+    listed = {file.removeprefix("Week 1/"): each for file, each in urgent(intake).items()}
+    assert listed.keys() == bad.keys()
     for name, (_, cause) in bad.items():
-        assert cause in notices[name].message
-    assert (notices[f"a/{FILE}"].student, notices[f"a/{FILE}"].lesson) == ("a", LESSON)
+        assert cause in listed[name].message
+    assert (listed[f"a/{FILE}"].student, listed[f"a/{FILE}"].lesson) == ("a", LESSON)
     assert any(
-        "notes.pdf was not graded: it is not a notebook" in n.message for n in intake.notices
+        "notes.pdf was not graded: it is not a notebook" in n.message for n in notices(intake)
     )
-
-
-def test_work_that_is_no_notebook_holds_the_grade_back(tmp_path):
-    intake, _ = take(write_folder(tmp_path, {"a/work.pdf": b"%PDF", f"b/{FILE}": WORK}))
-    assert urgent(intake)["a/work.pdf"].student == "a"
 
 
 @pytest.mark.parametrize("name", ["../x.ipynb", "/x.ipynb", "a/../../x", "C:/x", "a\\..\\..\\x"])
@@ -249,10 +242,8 @@ def test_links_and_pipes_are_not_read(tmp_path):
         assert [each.student for each in urgent(intake).values()] == list(refused)
 
 
-def test_ids_are_safe_and_distinct_as_file_names(tmp_path):
-    named = {f"{name}/{FILE}": WORK for name in ("Ab", "ab", "a:b", "a?b", "u\u0308")}
-    _, contents = take(write_zip(tmp_path / "class.zip", named))
-    assert list(contents) == ["Ab", "a_b", "a_b-2", "ab-2", "ü"]
+def test_accents_are_spelt_one_way(tmp_path):
+    assert list(take(write_zip(tmp_path / "class.zip", {f"u\u0308/{FILE}": WORK}))[1]) == ["ü"]
 
 
 def test_a_zip_that_does_not_say_its_names_are_utf8(tmp_path):
@@ -266,9 +257,9 @@ def test_submissions_are_left_alone_and_the_output_is_no_learner(tmp_path):
     (tmp_path / "b").mkdir()
     before = {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*")}
     intake, _ = take(tmp_path, skip=tmp_path / "out")
-    assert [each.id for each in intake.learners] == ["a", "b"]
+    assert labels(intake) == ["a", "b"]
     assert before == {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*")}
-    assert not intake.submissions[0].path.exists()
+    assert not readable(intake)[0].path.exists()
 
 
 def test_nothing_to_grade_is_an_error(tmp_path):
@@ -283,19 +274,12 @@ def test_the_roster_names_learners_and_is_never_guessed_from(tmp_path):
     write_folder(tmp_path, {"roster.csv": "\n".join(["Username,Surname,First name", *rows])})
     senders = ("Lerner One_71", "Learner Twin_72", "Learner Five_73")
     named = {f"{each}_assignsubmission_file/{FILE}": WORK for each in senders}
-    intake, contents = take(write_folder(tmp_path / "in", named), roster=tmp_path / "roster.csv")
-    assert list(contents) == ["Learner Five_73", "Learner Twin_72", "u1"]
-    assert intake.learners[2:] == [
-        Learner("u1", "Lérner One", "moodle", "71"),
-        Learner("u2", "Learner Twin"),
-        Learner("u3", "Learner Twin"),
-        Learner("u4", "Learner Four"),
-    ]
-    unmatched = {each.student: each.message for each in intake.notices if each.needs_attention}
-    assert "no row" in unmatched["Learner Five_73"]
-    assert "more than one" in unmatched["Learner Twin_72"]
-    # Either twin may have sent that work, so neither is given a zero.
-    assert unmatched.keys() == {"Learner Five_73", "Learner Twin_72", "u2", "u3"}
+    intake, _ = take(write_folder(tmp_path / "in", named), roster=tmp_path / "roster.csv")
+    five, twin, one = intake.senders.values()
+    assert [(row.id, row.name) for row in one.rows] == [("u1", "Lérner One")]
+    assert not five.rows and "no row" in five.doubt
+    assert not twin.rows and "more than one" in twin.doubt
+    assert [row.id for row in twin.possible] == ["u2", "u3"]
 
 
 def test_a_number_that_the_name_contradicts_is_no_match(tmp_path):
@@ -303,7 +287,8 @@ def test_a_number_that_the_name_contradicts_is_no_match(tmp_path):
     folder = write_folder(
         tmp_path / "in", {f"twolearner_11_5_{FILE}": WORK, f"x_13_6_{FILE}": WORK}
     )
-    assert list(take(folder, roster=tmp_path / "roster.csv")[1]) == ["13", "twolearner_11"]
+    matches = take(folder, roster=tmp_path / "roster.csv")[0].senders.values()
+    assert [[row.id for row in each.rows] for each in matches] == [[], ["13"]]
 
 
 def test_a_folder_that_holds_only_the_download(tmp_path):

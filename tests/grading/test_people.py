@@ -69,7 +69,7 @@ def test_moodles_weeks_are_joined_by_name_and_a_new_name_is_listed(instructor):
     assert instructor.in_formgrader("Ann Lee_1", "why-sigmoid") == (2, False)
     assert not instructor.in_formgrader("Ann Roy_7", "why-sigmoid")
     ann = read_grades(instructor.out, None, Formgrader()).learners[0]
-    assert [each.learner.system_id for each in ann.lessons.values()] == ["1", "7"]
+    assert [each.sender.system_id for each in ann.lessons.values()] == ["1", "7"]
     instructor.decide("undo")
     assert instructor.scores("total") == {"Ann Lee_1": 1, "Ann Roy_7": 3, "Bo Kim_2": 4}
 

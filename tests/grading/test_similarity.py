@@ -66,7 +66,7 @@ def test_copied_prose_is_flagged():
 
 def test_neither_torch_nor_matplotlib_is_loaded():
     code = (
-        "import sys, autograder.grading.intake, autograder.grading.similarity as s;"
+        "import sys, autograder.grading.intake.download, autograder.grading.similarity as s;"
         "assert s.fingerprints.of_prose('one two three four five six seven');"
         "assert not {'torch', 'matplotlib', 'nbformat'} & set(sys.modules)"
     )

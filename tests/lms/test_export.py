@@ -8,6 +8,7 @@ import openpyxl
 import pytest
 
 from autograder.cli import main
+from autograder.grading.intake.senders import Sender
 from autograder.grading.intake.table import read_table
 from autograder.grading.model import Learner
 from autograder.grading.policy import Policy
@@ -21,9 +22,9 @@ SECOND = "02_multi_head_attention"
 
 def learner_grades(learner, status, score, lessons):
     total = Policy().total(MASTER, "", dict.fromkeys(MASTER.points, 0.0) | {"softmax": score})
-    return records.LearnerGrades(
-        learner, {each: records.LessonGrade(each, learner, status, total, {}) for each in lessons}
-    )
+    sender = Sender(learner.system, learner.system_id or learner.id, learner.name)
+    sent = (records.LessonGrade(e, learner, status, total, {}, sender=sender) for e in lessons)
+    return records.LearnerGrades(learner, {grade.lesson: grade for grade in sent})
 
 
 @pytest.fixture

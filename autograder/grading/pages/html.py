@@ -64,6 +64,13 @@ def write_feedback(out: Path, grades: LearnerGrades, course: Course, memo: Memo)
     replace_file(feedback_path(out, grades.learner.id), page)
 
 
+def lesson_feedback(grade: LessonGrade, course: Course) -> str:
+    """A learner's feedback page with this lesson alone."""
+    section = Markup(_lesson_section(grade, list(course.masters[grade.lesson].questions)))
+    grades = LearnerGrades(grade.learner, {grade.lesson: grade})
+    return _templates().get_template("feedback.html").render(grades=grades, sections=[section])
+
+
 def write_report(out: Path, summary: ClassSummary) -> None:
     template = _templates().get_template(REPORT_FILE)
     page = template.render(summary=summary, students=set(summary.students))

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from autograder.grading.intake.senders import Sender
 from autograder.grading.model import Learner, Notice
 from autograder.grading.policy import DECIMALS, Total
 from autograder.grading.records import attention
@@ -19,10 +20,7 @@ UNDECIDED = ("grader_failed", "needs_attention")
 
 @dataclass(frozen=True)
 class LessonGrade:
-    """`learner` is as this lesson's download gave it: Moodle's ids differ between assignments.
-
-    `status` is complete, pending, not_submitted, or one of UNDECIDED.
-    """
+    """`status` is complete, pending, not_submitted, or one of UNDECIDED."""
 
     lesson: str
     learner: Learner
@@ -32,6 +30,7 @@ class LessonGrade:
     manual: dict[str, Manual] = field(default_factory=dict)
     counted: Counted | None = None
     is_late: bool = False  # by its time, or else on the download's word
+    sender: Sender | None = None  # the learner or their group, as this lesson's download had it
 
     @property
     def score(self) -> float | None:
@@ -77,16 +76,14 @@ def counted_lessons(term: Term) -> dict[str, float]:
     return {stem: worth for stem, worth in points.items() if worth}
 
 
-def _as_downloaded(term: Term, person: Person, counted: Counted) -> Learner:
-    """A group's number is no member's, so its work goes by the learner's own ids."""
+def _sender(term: Term, person: Person, counted: Counted) -> Sender | None:
+    """None for work that was moved to this learner, whose sender's number is someone else's."""
     lesson, key = counted.attempt.lesson, counted.attempt.signature
+    signature = term.people.signatures[key]
     own = [each.sender for each in person.signatures if each.assignment == lesson]
-    if key in person.keys:
-        own.append(term.people.signatures[key].sender)
-    own = [each for each in own if each.system and each.system_id]
-    if sender := max(reversed(own), key=lambda each: not each.anonymous, default=None):
-        return replace(person.learner, system=sender.system, system_id=sender.system_id)
-    return person.learner
+    if person.keys & {key, *signature.rows}:
+        own.append(signature.sender)
+    return max(reversed(own), key=lambda e: (bool(e.system), not e.anonymous), default=None)
 
 
 def _submitted(
@@ -134,11 +131,9 @@ def each_learner(term: Term) -> Iterator[LearnerGrades]:
         for lesson in term.lessons:
             master = term.course.masters[lesson]
             if counted := choices[lesson].counted:
-                marking, learner = (
-                    term.marking(person, counted),
-                    _as_downloaded(term, person, counted),
-                )
-                lessons[lesson] = _submitted(term, learner, counted, marking.current, master)
+                marking = term.marking(person, counted)
+                grade = _submitted(term, person.learner, counted, marking.current, master)
+                lessons[lesson] = replace(grade, sender=_sender(term, person, counted))
                 notices += attention.about_work(term, person, counted, marking)
                 continue
             if sender := suspected.get((person.id, lesson)):

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from autograder.errors import UserError
 from autograder.grading.intake.senders import Sender
 from autograder.grading.intake.table import Table, plain
-from autograder.grading.records.grades import Grades, LessonGrade
+from autograder.grading.records.grades import Grades
 from autograder.integrations.gradebooks.rows import Found, Mark, RowFinder
 
 TOTAL = "total"  # stands for all lessons together, wherever a lesson is asked for
@@ -22,7 +22,7 @@ _KEPT = {
 _UNGRADED = ("", "needsgrading", "needsmarking", "inprogress")
 _HELD_BACK = {
     "grader_failed": "the grader failed on their work",
-    "needs_attention": "a file of theirs could not be graded; see the class report",
+    "needs_attention": "their work has no score yet; see the class report",
     "pending": "written answers are not marked yet (--partial exports the points so far)",
 }
 
@@ -63,22 +63,18 @@ def marks_for(lesson: str, grades: Grades) -> list[Mark]:
         part = each if lesson == TOTAL else each.lessons[lesson]
         sent = each.lessons.values() if lesson == TOTAL else [each.lessons[lesson]]
         senders = {
-            grade.lesson: sender_of(grade) for grade in sent if grade.status != "not_submitted"
+            grade.lesson: grade.sender or Sender("", each.learner.id)
+            for grade in sent
+            if grade.status != "not_submitted"
         }
         if part.status != "not_submitted":
             marks.append(Mark(part.learner, part.status, part.score, senders))
     return marks
 
 
-def sender_of(grade: LessonGrade) -> Sender:
-    """The learner or their group, as this lesson's download named them."""
-    learner = grade.learner
-    return Sender(
-        learner.system,
-        learner.system_id or learner.id,
-        learner.name,
-        learner.name in ("anon", "Participant"),
-    )
+def held_back(status: str, partial: bool) -> str:
+    """Why work in this state does not go back to the learner yet, or "" if it does."""
+    return "" if status == "pending" and partial else _HELD_BACK.get(status, "")
 
 
 def _scale(
@@ -104,7 +100,7 @@ def _reason_to_skip(mark: Mark, found: Found, claims: Counter[int], choices: Cho
         return found.problem
     if shared := [row.line for row in found.rows if claims[row.line] > 1]:
         return f"line {shared[0]} also matches another learner"
-    return "" if mark.status == "pending" and choices.partial else _HELD_BACK.get(mark.status, "")
+    return held_back(mark.status, choices.partial)
 
 
 def _fill_column(

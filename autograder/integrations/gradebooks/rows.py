@@ -58,7 +58,7 @@ class RowFinder:
         return row in self.by_name.get(name_key(name), ())
 
     def with_ids(self, learner: Learner) -> list[Row]:
-        ids = {learner.id.casefold(), *getattr(learner, "aliases", ())}
+        ids = {learner.id.casefold(), *learner.aliases}
         lines = {row.line: row for key in ids for row in self.by_id.get(key, ())}
         rows = [lines[line] for line in sorted(lines)]
         # One list's student number may be another's user id, so a name settles between them.
