@@ -1,43 +1,27 @@
 """An answer as a set of fingerprints that renaming, comments and layout do not change."""
 
 import ast
-import importlib.util
 import re
-import sys
 import warnings
 from collections.abc import Iterator
-from functools import cache
-from types import ModuleType
+from itertools import pairwise
 from zlib import crc32
 
 from autograder.notebook import BEGIN_SOLUTION, END_SOLUTION
 
 _CODE_RUN, _PROSE_RUN = 8, 4  # how many tokens in a row make one fingerprint
-_WINDOW = 2
 _MAX_CHARACTERS = 20_000
 _SOLUTION = re.compile(rf"^([ \t]*){BEGIN_SOLUTION}.*?{END_SOLUTION}", re.MULTILINE | re.DOTALL)
 # Cheap to add or remove, so they say nothing about where code came from.
 _IGNORED = (ast.expr_context, ast.arguments, ast.Import, ast.ImportFrom, ast.Assert, ast.Pass)
 
 
-@cache
-def _copydetect() -> ModuleType:
-    """Its algorithms alone: the package's own `__init__` loads matplotlib, for reports."""
-    spec = importlib.util.find_spec("copydetect")
-    if spec is None:
-        raise ModuleNotFoundError("No module named 'copydetect'", name="copydetect")
-    package = sys.modules["_copydetect"] = ModuleType("_copydetect")
-    package.__path__ = list(spec.submodule_search_locations or ())
-    return importlib.import_module("_copydetect.utils")
-
-
 def _winnowed(tokens: list[str], run: int) -> frozenset[int]:
-    if len(tokens) < run:
-        return frozenset()
+    """The first run's hash and the smaller of every two neighbours, so a longer match shares one."""
     # Python hashes a tuple of numbers, unlike a string, alike in every process.
     numbers = tuple(crc32(token.encode("utf-8", "replace")) for token in tokens)
-    hashes, _ = _copydetect().get_document_fingerprints(numbers, run, _WINDOW)
-    return frozenset(map(int, hashes))
+    hashes = [hash(numbers[start : start + run]) for start in range(len(numbers) - run + 1)]
+    return frozenset([*hashes[:1], *map(min, pairwise(hashes))])
 
 
 def _is_noise(node: ast.AST) -> bool:
