@@ -1,4 +1,5 @@
 # conda env create -f environment.yml && conda activate transformer-course && transformer-course start
+# To grade as well, then run: pip install -e ".[local]"
 name: transformer-course
 channels:
   - conda-forge
@@ -11,7 +12,6 @@ dependencies:
   - jupyterlab>=4.2,<5
   - matplotlib-base
   - msgspec
-  - nbgrader>=0.9.5,<0.10
   - numpy>=2
   - psutil
   - pysoundfile

@@ -16,6 +16,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+EXTRAS = ["lab", "local", "dev"]  # a learner's, an instructor's, ours: each holds those before it
+LEARNERS_COMMANDS = ["start", "progress"]
 TESTS = [
     "ruff check",
     "ruff format --check",
@@ -31,8 +33,9 @@ def set_up(extra: str) -> None:
     """Install the tested versions, unless these very ones are installed already."""
     recipe = b"".join((ROOT / name).read_bytes() for name in ("pyproject.toml", "constraints.txt"))
     digest = hashlib.sha256(recipe + os.fsencode(ROOT)).hexdigest()
-    stamp = VENV / f"installed-{extra}"
-    if PYTHON.exists() and stamp.exists() and stamp.read_text(encoding="ascii") == digest:
+    stamps = [VENV / f"installed-{each}" for each in EXTRAS[EXTRAS.index(extra) :]]
+    installed = [stamp.read_text(encoding="ascii") for stamp in stamps if stamp.exists()]
+    if PYTHON.exists() and digest in installed:
         return
     print("Installing into .venv. The first time, this takes a few minutes.", flush=True)
     if not PYTHON.exists() or not any(PYTHON.parent.glob("pip*")):
@@ -40,7 +43,7 @@ def set_up(extra: str) -> None:
     install = ["pip", "install", "--quiet", "-c", "constraints.txt", "-e", f".[{extra}]"]
     if subprocess.call([PYTHON, "-m", *install], cwd=ROOT):
         sys.exit("The install failed, for the reason above. Run this again to resume it.")
-    stamp.write_text(digest, encoding="ascii")
+    stamps[0].write_text(digest, encoding="ascii")
 
 
 def test() -> int:
@@ -61,10 +64,11 @@ def main(arguments: list[str]) -> int:
     if arguments == ["test"]:
         set_up("dev")
         return test()
-    set_up("local")
+    arguments = arguments or ["start"]
+    set_up("lab" if arguments[0] in LEARNERS_COMMANDS else "local")
     # Ctrl+C is for the command: JupyterLab asks before it stops.
     signal.signal(signal.SIGINT, lambda *_: None)
-    return subprocess.call([PYTHON, "-m", "autograder", *(arguments or ["start"])])
+    return subprocess.call([PYTHON, "-m", "autograder", *arguments])
 
 
 if __name__ == "__main__":

@@ -29,7 +29,21 @@ COMMANDS = {
     "export": export,
     "build": build,
 }
-EXTRAS = {"jupyterlab": "local", "nbgrader": "local", "jupytext": "dev", "distributed": "cluster"}
+EXTRAS = {"jupyterlab": "lab", "jupytext": "dev", "distributed": "cluster"}
+# An instructor's packages, by the names that they are imported under.
+EXTRAS |= dict.fromkeys(
+    [
+        "alembic",
+        "latex2mathml",
+        "markdown_it",
+        "mdit_py_plugins",
+        "nbgrader",
+        "nh3",
+        "sqlalchemy",
+        "wheel",
+    ],
+    "local",
+)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -50,10 +64,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"error: {error}", file=sys.stderr)
         return 2
     except ModuleNotFoundError as error:
-        if error.name not in EXTRAS:
+        if (package := str(error.name).partition(".")[0]) not in EXTRAS:
             raise
-        install = f'pip install ".[{EXTRAS[error.name]}]"'
-        print(f"error: this needs {error.name}. In the clone, run: {install}", file=sys.stderr)
+        install = f'pip install ".[{EXTRAS[package]}]"'
+        print(f"error: this needs {package}. In the clone, run: {install}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130

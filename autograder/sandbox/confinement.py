@@ -11,6 +11,7 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 
 import psutil
@@ -45,6 +46,8 @@ def unavailable(confinement: Confinement) -> str:
         return ""
     if sys.platform != "linux":
         return "confinement needs Linux"
+    if not (find_spec("pyseccomp") and find_spec("landlock")):
+        return 'the grader\'s packages are missing (in the clone, run: pip install ".[local]")'
     try:
         from autograder.sandbox import syscalls
 

@@ -63,6 +63,7 @@ def from_conda(home):
         pytest.skip("needs conda, mamba or micromamba")
     prefix = home.parent / "conda"  # conda itself refuses some characters in a prefix
     run(conda, "env", "create", "-qy", "-p", prefix, "-f", "environment.yml", cwd=home / "clone")
+    run(prefix / "bin" / "python", "-m", "pip", "install", "-qe", ".[local]", cwd=home / "clone")
     return [str(prefix / "bin" / "transformer-course")]
 
 

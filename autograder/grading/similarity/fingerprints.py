@@ -17,7 +17,7 @@ _IGNORED = (ast.expr_context, ast.arguments, ast.Import, ast.ImportFrom, ast.Ass
 
 
 def _winnowed(tokens: list[str], run: int) -> frozenset[int]:
-    """The first run's hash and the smaller of every two neighbours, so a longer match shares one."""
+    """The first run's hash, and the smaller of every two neighbours: a longer match shares one."""
     # Python hashes a tuple of numbers, unlike a string, alike in every process.
     numbers = tuple(crc32(token.encode("utf-8", "replace")) for token in tokens)
     hashes = [hash(numbers[start : start + run]) for start in range(len(numbers) - run + 1)]

@@ -28,6 +28,6 @@ python="$prefix/venv/bin/python"
 # Torch first and for the CPU: the usual build brings gigabytes of CUDA, and takes more memory.
 "$python" -m pip install --no-cache-dir ${torch_index:+--index-url "$torch_index"} -r "$source/torch.txt"
 wheels=("$source"/*.whl)
-"$python" -m pip install --no-cache-dir "${wheels[0]}"
+"$python" -m pip install --no-cache-dir "${wheels[0]}[grading]"
 # Build matplotlib's font list now, rather than for every submission.
 MPLCONFIGDIR="$prefix/matplotlib" "$python" -c 'import matplotlib.font_manager'
