@@ -3,7 +3,6 @@
 import argparse
 from pathlib import Path
 
-from autograder.commands.refresh import skip_slow_import
 from autograder.errors import UserError
 
 _MOST_DAYS = 3650
@@ -35,7 +34,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    skip_slow_import()
     from autograder.course_folder.new_course import new_course, next_course
 
     folder, days = options.folder, options.days_later

@@ -1,7 +1,6 @@
 """Rebuild a course's notebooks and handout after an edit or an upgrade. Marks and edits stay."""
 
 import argparse
-import sys
 from pathlib import Path
 
 
@@ -16,13 +15,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def skip_slow_import() -> None:
-    """jsonschema does without this optional parser, which loads more slowly than all the rest."""
-    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
-
-
 def run(options: argparse.Namespace) -> int:
-    skip_slow_import()
     from autograder.course_folder.refresh import refresh
 
     done = refresh(options.folder, options.add or ())
