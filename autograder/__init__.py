@@ -8,12 +8,18 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from autograder.checking.drills import drill
+    from autograder.checking.explaining.explanation import example
     from autograder.checking.hints import hint, solution
     from autograder.checking.session import check, mine, progress
 
-__all__ = ["check", "drill", "hint", "mine", "progress", "solution"]
+__all__ = ["check", "drill", "example", "hint", "mine", "progress", "solution"]
 
-_MODULES = {"drill": "drills", "hint": "hints", "solution": "hints"}
+_MODULES = {
+    "drill": "drills",
+    "example": "explaining.explanation",
+    "hint": "hints",
+    "solution": "hints",
+}
 
 
 def __getattr__(name: str) -> Any:

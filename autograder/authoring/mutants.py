@@ -1,10 +1,11 @@
 """Small mechanical changes to a model answer, for finding what its check cannot see."""
 
 import ast
-import copy
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+
+from autograder.checking.explaining import trees
 
 _OPERATORS: dict[type, type] = {
     ast.Add: ast.Sub,
@@ -43,15 +44,14 @@ def mutants(source: str) -> Iterator[Mutant]:
     tree = ast.parse(source)
     original = ast.unparse(tree)
     members = sorted(set(re.findall(r"self\.(\w+) =", source)))
-    seen = {original}
+    seen, parents = {original}, trees.parents_in(tree)
     for function in [node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)]:
         parameters = [arg.arg for arg in function.args.args if arg.arg != "self"]
         body = function.body[1:] if ast.get_docstring(function) else function.body
         nodes = [node for statement in body for node in ast.walk(statement)]
         for node in [*function.args.defaults, *nodes]:
             for replacement in _changes(node, parameters, members):
-                # A seeded memo makes deepcopy put the replacement in the node's place.
-                changed = ast.unparse(copy.deepcopy(tree, {id(node): replacement}))
+                changed = ast.unparse(trees.replaced(node, replacement, parents)[1])
                 if changed not in seen:
                     seen.add(changed)
                     yield Mutant(_label(original, changed), changed)
@@ -63,20 +63,14 @@ def _label(original: str, changed: str) -> str:
     return f"without: {before}" if after == "pass" else after
 
 
-def _with(node: ast.AST, **fields: object) -> ast.AST:
-    changed = copy.copy(node)
-    vars(changed).update(fields)
-    return changed
-
-
 def _changes(node: ast.AST, parameters: list[str], members: list[str]) -> Iterator[ast.AST]:
     match node:
         case ast.BinOp() | ast.AugAssign() | ast.BoolOp() if type(node.op) in _OPERATORS:
-            yield _with(node, op=_OPERATORS[type(node.op)]())
+            yield trees.changed(node, op=_OPERATORS[type(node.op)]())
             if isinstance(node, ast.BinOp):
                 yield from (node.left, node.right)
         case ast.Compare(ops=[operator]) if type(operator) in _OPERATORS:
-            yield _with(node, ops=[_OPERATORS[type(operator)]()])
+            yield trees.changed(node, ops=[_OPERATORS[type(operator)]()])
         case ast.UnaryOp():
             yield node.operand
         case ast.IfExp():
@@ -90,9 +84,9 @@ def _changes(node: ast.AST, parameters: list[str], members: list[str]) -> Iterat
         case ast.Name(ctx=ast.Load()) if node.id in parameters:
             yield from (ast.Name(name) for name in parameters)
         case ast.Attribute(value=ast.Name(id="self"), ctx=ast.Load()):
-            yield from (_with(node, attr=name) for name in members)
+            yield from (trees.changed(node, attr=name) for name in members)
         case ast.Attribute() if node.attr in _TWINS:
-            yield _with(node, attr=_TWINS[node.attr])
+            yield trees.changed(node, attr=_TWINS[node.attr])
         case ast.Call():
             yield from _call_changes(node)
         case ast.Assign() | ast.Expr() | ast.If() | ast.Break():
@@ -104,10 +98,12 @@ def _call_changes(call: ast.Call) -> Iterator[ast.AST]:
         yield call.func.value
     yield from (argument for argument in call.args[:1] if not isinstance(argument, ast.Starred))
     if call.args:
-        yield _with(call, args=call.args[:-1])
+        yield trees.changed(call, args=call.args[:-1])
     for i in range(len(call.args) - 1):
-        yield _with(
+        yield trees.changed(
             call, args=[*call.args[:i], call.args[i + 1], call.args[i], *call.args[i + 2 :]]
         )
     for keyword in call.keywords:
-        yield _with(call, keywords=[other for other in call.keywords if other is not keyword])
+        yield trees.changed(
+            call, keywords=[other for other in call.keywords if other is not keyword]
+        )

@@ -62,14 +62,14 @@ def survivors(exercise: CodeExercise) -> Iterator[str]:
             answer = exercise.define(mutant.source)
         except (SyntaxError, NameError, AttributeError):
             continue
-        with _interrupting_endless_loops():
+        with interrupting_endless_loops():
             evidence = probe(exercise, answer, VISIBLE_SEED)
         if judge(exercise, evidence, VISIBLE_SEED, explain=False).passed:
             yield mutant.label
 
 
 @contextmanager
-def _interrupting_endless_loops() -> Iterator[None]:
+def interrupting_endless_loops() -> Iterator[None]:
     def interrupt(*_: object) -> None:
         raise TimeoutError
 

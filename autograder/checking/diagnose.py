@@ -1,5 +1,6 @@
 """Naming a mistake, but only when the learner's numbers match it on the same inputs."""
 
+import math
 from functools import cache, lru_cache
 from typing import Any
 
@@ -38,11 +39,11 @@ def _implementation(exercise: CodeExercise, mistake: Mistake) -> Any:
 
 
 @lru_cache(maxsize=2048)
-def _observed(
+def observed(
     exercise: CodeExercise, mistake: Mistake, index: int, seed: int
 ) -> tuple[Observation, bool]:
     """What a mistake records for one criterion, and whether it has changed an input by then."""
-    changed = index > 0 and _observed(exercise, mistake, index - 1, seed)[1]
+    changed = index > 0 and observed(exercise, mistake, index - 1, seed)[1]
     answer = _implementation(exercise, mistake)
     seen, trial = observe(exercise, answer, exercise.criteria[index], seed, changed)
     return seen, trial.changed_input
@@ -50,14 +51,14 @@ def _observed(
 
 def forget() -> None:
     """Empty the caches, so that a benchmark times what a first check costs."""
-    for cached in (expectations, _implementation, _observed):
+    for cached in (expectations, _implementation, observed):
         cached.cache_clear()
 
 
 def diagnose(
     exercise: CodeExercise, evidence: Evidence, first: Criterion, seed: int
-) -> Mistake | None:
-    """The known mistake that behaves as the answer does.
+) -> tuple[Mistake | None, bool]:
+    """The known mistake that behaves as the answer does, and whether it does so throughout.
 
     Matching as far as the first wrong numbers is proof enough, even if the answer has a second
     mistake. A shared error, NaN or broken property counts only if all else matches too.
@@ -67,8 +68,8 @@ def diagnose(
     def agreement(mistake: Mistake) -> int:
         """How many criteria match before one does not. Most mistakes part ways at the first."""
         for index, criterion in enumerate(exercise.criteria):
-            known, _ = _observed(exercise, mistake, index, seed)
-            if not _alike(evidence.of(criterion.name), known, expected[criterion.name]):
+            known, _ = observed(exercise, mistake, index, seed)
+            if not alike(evidence.of(criterion.name), known, expected[criterion.name]):
                 return index
         return len(exercise.criteria)
 
@@ -77,13 +78,14 @@ def diagnose(
         for mistake in exercise.mistakes:
             count = agreement(mistake)
             if count == len(exercise.criteria):
-                return mistake
+                return mistake, True
             if count > most:
                 best, most = mistake, count
-    return best if _has_wrong_numbers(evidence.of(first.name), expected[first.name]) else None
+    is_proven = has_wrong_numbers(evidence.of(first.name), expected[first.name])
+    return best if is_proven else None, False
 
 
-def _alike(theirs: Observation, known: Observation, expected: Expected) -> bool:
+def alike(theirs: Observation, known: Observation, expected: Expected) -> bool:
     reasons = [each.fault and (each.fault.kind, each.fault.message) for each in (theirs, known)]
     return reasons[0] == reasons[1] and all(
         _same_record(theirs.values.get(name), known.values.get(name), note)
@@ -103,12 +105,14 @@ def _same_record(theirs: Array | None, known: Array | None, note: Note) -> bool:
     return bool((close(got, want, note.tolerance) | both_nan).all())
 
 
-def _has_wrong_numbers(theirs: Observation, expected: Expected) -> bool:
+def has_wrong_numbers(theirs: Observation, expected: Expected) -> bool:
+    """Whether some record is wrong in a way that two causes could hardly share by chance."""
     for name, note in expected.notes.items():
         record = theirs.values.get(name)
-        if note.role == "value" and record and record.kind != "text":
+        if note.role == "value" and note.tolerance < math.inf and record and record.kind != "text":
             numbers = unpack(record)
-            is_varied = numbers.size > 0 and np.isfinite(numbers).all() and numbers.any()
+            is_rich = numbers.size > 3 or (record.kind == "float" and (numbers * 4 % 1).any())
+            is_varied = is_rich and np.isfinite(numbers).all() and numbers.any()
             if is_varied and not _same_record(record, expected.values[name], note):
                 return True
     return False

@@ -68,14 +68,14 @@ def findings(observed: Observation, expected: Expected) -> Iterator[Finding]:
         yield Finding(rank, observed.fault.message, fault=observed.fault)
     for name, note in expected.notes.items():
         if name in observed.values:
-            finding = _compare(name, observed.values[name], expected.values[name], note)
+            finding = compare(name, observed.values[name], expected.values[name], note)
             if finding:
                 yield finding
         elif not observed.fault:
             yield Finding(Rank.UNUSABLE, f"The check found no {name}.")
 
 
-def _compare(name: str, theirs: Array, expected: Array, note: Note) -> Finding | None:
+def compare(name: str, theirs: Array, expected: Array, note: Note) -> Finding | None:
     if theirs == expected:
         return None
     if note.role in ("same", "differ"):

@@ -60,7 +60,7 @@ def judge(exercise: Exercise, evidence: Evidence, seed: int, explain: bool = Tru
     if barred:
         return _observed(exercise, result, barred)
     first = next(criterion for criterion in exercise.criteria if found[criterion])
-    mistake = diagnose(exercise, evidence, first, seed)
+    mistake, is_whole = diagnose(exercise, evidence, first, seed)
     if mistake is None:
         return _observed(exercise, result, seen)
     observed = _observed(exercise, result, found[first])
@@ -74,6 +74,7 @@ def judge(exercise: Exercise, evidence: Evidence, seed: int, explain: bool = Tru
         headline=mistake.headline,
         evidence=tuple(line for line in (*shown, *observed.evidence) if line != mistake.headline),
         nudge=mistake.nudge,
+        is_accounted_for=is_whole,
     )
 
 

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from types import CodeType, FrameType, FunctionType
 from typing import Any
 
+from autograder.checking.display import notebook_shell
 from autograder.spec.curriculum import curriculum
 
 Namespace = dict[str, Any]
@@ -83,5 +84,18 @@ def _globals_read(code: CodeType) -> Iterator[str]:
 def quote_line(frame: FrameType, number: int) -> str:
     """`line 7, in forward: ...`, with no file name: a cell's is a meaningless temporary path."""
     text = linecache.getline(frame.f_code.co_filename, number).strip()
-    place = f"line {number}, in {frame.f_code.co_name}"
+    place = f"line {line_in_cell(frame.f_code.co_filename, number)}, in {frame.f_code.co_name}"
     return f"{place}: {text[:200]}" if text else place
+
+
+def line_in_cell(filename: str, number: int) -> int:
+    """A line's number as the learner sees it. IPython does not count blank lines at the top."""
+    shell = notebook_shell()
+    ran = "".join(linecache.getlines(filename)).rstrip().splitlines() if shell else []
+    for cell in reversed(shell.history_manager.input_hist_raw) if ran else ():
+        typed = cell.rstrip().splitlines()
+        above, pairs = typed[: -len(ran)], zip(typed[-len(ran) :], ran, strict=False)
+        is_same = all(a.strip() == b.strip() or "get_ipython()" in b for a, b in pairs)
+        if is_same and len(typed) >= len(ran) and not any(map(str.strip, above)):
+            return number + len(above)
+    return number

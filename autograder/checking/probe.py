@@ -20,7 +20,7 @@ from autograder.spec.exercise import CodeExercise, Criterion
 from autograder.spec.faults import TrialFault
 from autograder.spec.lesson import Exercise
 from autograder.spec.paper import PaperExercise, Problem
-from autograder.spec.trial import Trial
+from autograder.spec.trial import OnRecord, Trial
 
 PAPER = "lines"
 INPUTS_CHANGED = "Your code changes a tensor that its caller passed in."
@@ -77,9 +77,10 @@ def observe(
     seed: int,
     changed_before: bool = False,
     caller: Caller = operator.call,
+    on_record: OnRecord | None = None,
 ) -> tuple[Observation, Trial]:
     """Run one criterion's trial, under `standard_state`."""
-    trial = Trial(exercise.reference, f"{seed} {exercise.id} {criterion.name}", caller)
+    trial = Trial(exercise.reference, f"{seed} {exercise.id} {criterion.name}", caller, on_record)
     torch.default_generator.manual_seed(trial.generator.initial_seed() + 1)
     trial.changed_input, fault = changed_before, None
     try:

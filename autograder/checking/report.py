@@ -3,7 +3,7 @@
 import re
 from html import escape
 
-from autograder.checking.result import Comparison, Grid, Result, mark_labels, title
+from autograder.checking.result import EXAMPLE_TITLE, Comparison, Grid, Result, mark_labels, title
 
 COLOURS = {"passed": "#009E73", "partial": "#E69F00", "failed": "#D55E00", "not_started": "#888888"}
 
@@ -32,6 +32,14 @@ def as_html(result: Result) -> str:
         parts.append(_html_grids(result.comparison))
     if result.nudge:
         parts.append(f'<div style="margin-top:6px">{inline(result.nudge)}</div>')
+    if result.location:
+        lines = "".join(f"<div>{inline(line)}</div>" for line in result.location)
+        parts.append(f'<div style="margin-top:6px">{lines}</div>')
+    if result.example:
+        text = escape("\n".join(result.example))
+        style = "margin:4px 0 4px 12px;background:none;line-height:1.3"
+        parts.append(f'<div style="margin-top:6px">{EXAMPLE_TITLE}</div>')
+        parts.append(f'<pre style="{style}">{text}</pre><div>{inline(result.how_to_try)}</div>')
     parts += [f'<div style="margin-top:6px"><b>Note:</b> {inline(a)}</div>' for a in result.advice]
     if result.printed:
         printed = f"<pre>{escape(result.printed)}</pre>"

@@ -5,6 +5,7 @@ from typing import Literal
 
 Status = Literal["passed", "partial", "failed", "not_started"]
 Grid = tuple[tuple[float, ...], ...]
+EXAMPLE_TITLE = "A small input that shows it:"
 _SIGNS = {"passed": "✓", "partial": "✗", "failed": "✗", "not_started": "○"}
 
 
@@ -41,6 +42,13 @@ class Result:
     advice: tuple[str, ...] = ()
     printed: str = ""
     substituted: tuple[str, ...] = ()  # earlier exercises replaced by their references
+    is_accounted_for: bool = False  # the named mistake behaves as the answer does throughout
+    # Only a check in a kernel fills in the rest.
+    second_mistake: str | None = None  # to be told once `mistake` is mended
+    line: int | None = None  # the one that `location` points at, as numbered in its cell
+    location: tuple[str, ...] = ()
+    example: tuple[str, ...] = ()  # lines of a small input, and of what it gives
+    how_to_try: str = ""
 
     @property
     def score(self) -> float:
@@ -86,10 +94,13 @@ def as_text(result: Result) -> str:
     sections = [
         ["   ".join(mark_labels(result))],
         body,
+        list(result.location),
+        [EXAMPLE_TITLE, *(f"  {line}" for line in result.example)] if result.example else [],
+        [result.how_to_try],
         [f"Note: {advice}" for advice in result.advice],
         ["Your code printed:", *result.printed.splitlines()] if result.printed else [],
     ]
-    paragraphs = ["\n".join(f"  {line}" for line in lines if line) for lines in sections]
+    paragraphs = ["\n".join(f"  {line}".rstrip() for line in lines if line) for lines in sections]
     return "\n".join([title(result), "\n\n".join(filter(None, paragraphs))]).rstrip()
 
 

@@ -9,6 +9,7 @@ from typing import Any
 from autograder.checking import report
 from autograder.checking.assess import assess, confirm
 from autograder.checking.display import show
+from autograder.checking.explaining.explanation import explain
 from autograder.checking.portability import grading_warnings
 from autograder.checking.probe import probe
 from autograder.checking.recording import record_check
@@ -45,6 +46,8 @@ def check(exercise_id: str, answer: Any, *, seed: int = VISIBLE_SEED) -> Result:
             result = confirm(exercise, result, prober, hidden_seed(secret, exercise.id))
         elif result.started and (record := record_check(exercise, answer, result)):
             result = replace(result, advice=(*result.advice, *grading_warnings(record)))
+        if not secret and not os.environ.get("NBGRADER_EXECUTION"):
+            result = explain(exercise, answer, result, seed)
         _latest[exercise.id] = (answer, result)
     show(as_text(result), report.as_html(result), metadata=record.as_metadata() if record else None)
     if os.environ.get("NBGRADER_EXECUTION"):

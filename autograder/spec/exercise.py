@@ -1,6 +1,7 @@
 """The vocabulary in which a lesson describes its code exercises."""
 
 import inspect
+import linecache
 import math
 import sys
 import textwrap
@@ -151,5 +152,8 @@ class CodeExercise(Task):
         """Run a variant of the model answer among the reference's imports and the usual ones."""
         usual = {"math": math, "torch": torch, "nn": torch.nn, "F": torch.nn.functional}
         namespace = {**usual, **vars(sys.modules[self.reference.__module__]), "__name__": "answer"}
-        exec(compile(source, f"<{self.id}>", "exec"), namespace)
+        # Registered as a notebook's cell is, so that a report can quote its lines.
+        filename = f"<{self.id} {hash(source)}>"
+        linecache.cache[filename] = (len(source), None, source.splitlines(True), filename)
+        exec(compile(source, filename, "exec"), namespace)
         return namespace[self.id]

@@ -23,6 +23,8 @@ TOLERANCE = 1e-3
 Module = TypeVar("Module", bound=nn.Module)
 # Words the first difference, given its index, the expected array and the learner's.
 Describe = Callable[[tuple[int, ...], np.ndarray, np.ndarray], str]
+# Is told of each record as it is made, and may end the trial by raising.
+OnRecord = Callable[[str, Array], None]
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,11 @@ class Note:
 
 class Trial:
     def __init__(
-        self, reference: Any, seed: str, caller: Callable[..., Any] = operator.call
+        self,
+        reference: Any,
+        seed: str,
+        caller: Callable[..., Any] = operator.call,
+        on_record: OnRecord | None = None,
     ) -> None:
         self.random = random.Random(seed)
         self.generator = torch.Generator().manual_seed(self.random.getrandbits(62))
@@ -49,6 +55,7 @@ class Trial:
         self.in_call = False  # stays set if that call raised
         self._reference = reference
         self._caller = caller
+        self._on_record = on_record
 
     def sizes(self, count: int, low: int = 2) -> list[int]:
         """Sizes that all differ, so that no two axes can be confused unnoticed."""
@@ -159,6 +166,8 @@ class Trial:
             raise KeyError(f"a trial recorded {name!r} twice")
         self.values[name] = pack(value)
         self.notes[name] = note
+        if self._on_record:
+            self._on_record(name, self.values[name])
 
 
 def _pair(left: Any, right: Any) -> Tensor:

@@ -95,7 +95,7 @@ def test_an_error_is_shown_at_the_learners_line():
     text = str(check("softmax", softmax))
     assert "in softmax: return scores @ scores[0, 0, :1]" in text
     assert "RuntimeError" in text and "called with: tensor (" in text
-    assert "autograder" not in text and ".py" not in text
+    assert "autograder/" not in text and ".py" not in text
 
 
 def test_a_stub_is_not_started():

@@ -1,0 +1,108 @@
+"""An example as lines to read, in Python where that is possible."""
+
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from autograder.checking.explaining.cases import Call
+from autograder.checking.explaining.shrinking import Example
+from autograder.checking.explaining.simpler import Formula
+from autograder.spec.arrays import unpack
+from autograder.spec.evidence import Array
+
+MAX_NUMBERS = 48  # in one tensor
+MAX_WEIGHTS = 40
+WIDTH = 68
+
+
+def example_lines(exercise_id: str, example: Example) -> tuple[str, ...]:
+    return tuple(line for each in _lines(exercise_id, example) for line in each.splitlines())
+
+
+def _lines(exercise_id: str, example: Example) -> Iterator[str]:
+    *earlier, last = example.case.calls
+    names = list(last.arguments)
+    if example.case.is_module:
+        yield f"layer = {_inline(exercise_id, earlier[0])}" + ".train()" * example.case.training
+        yield from _weights(example)
+        yield from (_inline(_callee(exercise_id, call), call) for call in earlier[1:])
+    yield from (_labelled(f"{name} = ", value) for name, value in last.arguments.items())
+    yield f"{_callee(exercise_id, last)}({', '.join(names)})"
+    yield " "
+    if example.part != "result":
+        yield f"{example.part.replace('`', '')}:"
+    digits = next(
+        (n for n in (3, 5) if _shown(example.expected, n) != _shown(example.theirs, n)), 8
+    )
+    yield _indented("expected  ", _shown(example.expected, digits))
+    yield _indented("yours     ", _shown(example.theirs, digits))
+
+
+def how_to_try(exercise_id: str, example: Example) -> str:
+    names = ["layer"] * example.case.is_module + list(example.case.calls[-1].arguments)
+    given = f'"{exercise_id}"' + f", {exercise_id}" * example.case.is_module
+    line = f"{', '.join(names)} = example({given})"
+    return f"To try it in a cell: `from autograder import example`, then `{line}`."
+
+
+def _callee(exercise_id: str, call: Call) -> str:
+    return {"": exercise_id, "forward": "layer"}.get(call.method, f"layer.{call.method}")
+
+
+def _inline(callee: str, call: Call) -> str:
+    return f"{callee}({', '.join(f'{n}={_written(v)}' for n, v in call.arguments.items())})"
+
+
+def _weights(example: Example) -> Iterator[str]:
+    varied = {
+        n: w for n, w in example.weights.items() if n.partition(".")[0] in example.case.varied
+    }
+    if sum(each.numel() for each in varied.values()) > MAX_WEIGHTS:
+        yield "# Its weights are small integers."
+        return
+    yield from (
+        _labelled(f"# layer.{name} is ", each).replace("\n ", "\n#")
+        for name, each in varied.items()
+    )
+    if len(varied) < len(example.weights):
+        yield f"# {'Other m' if varied else 'M'}atrices are the identity, gains 1 and biases 0."
+
+
+def _labelled(label: str, value: Any) -> str:
+    return _indented(label, _written(value))
+
+
+def _indented(label: str, text: str) -> str:
+    return label + text.replace("\n", "\n" + " " * len(label))
+
+
+def _written(value: Any) -> str:
+    if isinstance(value, nn.Parameter) and value.grad is not None:
+        return f"<a parameter whose .grad is {_numbers(value.grad.numpy(), 7)}>"
+    if isinstance(value, Tensor):
+        plain = value.detach().float() if value.dtype == torch.bfloat16 else value.detach()
+        return _numbers(plain.numpy(), 7)
+    if isinstance(value, list) and any(isinstance(each, Tensor) for each in value):
+        return "[" + ",\n ".join(map(_written, value)) + "]"
+    if isinstance(value, Formula | int | float | str | list | tuple | torch.device | None):
+        return repr(value)
+    return f"<the check's {getattr(value, '__name__', type(value).__name__).strip('_')}>"
+
+
+def _shown(array: Array, digits: int) -> str:
+    if array.kind == "text":
+        return str(unpack(array))
+    return _numbers(unpack(array), digits)
+
+
+def _numbers(array: np.ndarray, digits: int) -> str:
+    if array.size > MAX_NUMBERS:
+        return f"<{array.size} numbers, of shape {array.shape}>"
+    formats: Any = {"float": lambda x: f"{x + 0.0:.{digits}g}", "int": str, "bool": str}
+    text = np.array2string(array, sys.maxsize, separator=", ", formatter=formats)
+    line = " ".join(text.split())
+    return line if len(line) <= WIDTH - 10 else text.replace("\n\n", "\n")
