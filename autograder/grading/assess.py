@@ -40,7 +40,8 @@ def _read(term: Term, attempt: Attempt) -> Assessment:
         notebook = load_notebook(term.store.notebook_path(attempt.notebook))
         work = read_work(notebook, masters, lesson)
         digests = answer_digests(notebook, work, masters[lesson])
-        return Assessment(work, Outcome(), digests, absent_items(notebook, work, masters[lesson]))
+        absent = attempt.lacks + absent_items(notebook, work, masters[lesson])
+        return Assessment(work, Outcome(), digests, absent)
     except Exception as error:  # one notebook must not stop the class
         cause = str(error) if isinstance(error, UserError) else repr(error)
         failure = Outcome(failure=f"it could not be read ({cause})")

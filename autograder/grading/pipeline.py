@@ -95,6 +95,7 @@ def grade(request: Request, desk: Desk) -> Tally:
     with open_term(request.out, request.course, desk, create=bool(request.path)) as term:
         run = _take_in(term, request, confined_by)
         ran = assess_all(term, open_runner, confined_by)
+        term.fix_items()
         seen = [
             each.assessment in ran
             for each in term.attempts.values()

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, fields
 from datetime import date, datetime, time, timedelta, tzinfo
+from functools import cache
 from pathlib import Path
 from typing import NoReturn
 from zoneinfo import ZoneInfo, available_timezones
@@ -28,6 +29,11 @@ _TWICE = (
     "An earlier line already sets this. To give one learner both a general extension and one for a "
     f'lesson, write the general one as "learner_a".{_ALL} = 2.'
 )
+
+
+@cache
+def _zone_names() -> dict[str, str]:
+    return {name.casefold(): name for name in available_timezones()}
 
 
 @dataclass(frozen=True)
@@ -73,8 +79,7 @@ class _Entry:
         return self.value
 
     def zone(self) -> tzinfo:
-        names = {name.casefold(): name for name in available_timezones()}
-        name = names.get(str(self.value).casefold())
+        name = _zone_names().get(str(self.value).casefold())
         if name is None:
             self.refuse(f'{self.value!r} is not a time zone. Use a name like "Europe/London".')
         return ZoneInfo(name)

@@ -95,6 +95,25 @@ def test_extensions_and_given_times(read):
     assert policy.days_late("e", ONE.stem, None) == 1
 
 
+@pytest.mark.parametrize("lines", ["a.all = 1\na.01 = 3", "a.01 = 3\na.ALL = 1"])
+def test_one_lessons_extension_takes_the_place_of_a_general_one(read, lines):
+    policy = read(f"{DATED}[lessons.02]\ndue = 2030-06-01 17:00:00\n[extensions]\n{lines}")
+    assert [policy.due("a", stem).day for stem in sorted(policy.lessons)] == [4, 2]
+
+
+@pytest.mark.parametrize("lines", ["a = 1\na.01 = 3", "a.01 = 3\na = 1"])
+def test_two_extensions_that_toml_forbids_are_told_the_right_form(read, lines):
+    with pytest.raises(UserError, match=r"\.all = 2"):
+        read(f"{DATED}[extensions]\n{lines}")
+
+
+@pytest.mark.parametrize("zone", ["Europe/London", "America/Los_Angeles", "Asia/Tokyo"])
+def test_the_ends_of_the_calendar_are_dates_like_any_other(read, zone):
+    text = DATED.replace("2030-06-01 17:00:00", "9999-12-31").replace("Europe/London", zone)
+    policy = read(f"{text}[extensions]\na = 2\n[handed_in]\nb.01 = 0001-01-01 00:00:00")
+    assert [policy.days_late(who, ONE.stem, utc(2030, 1, 1)) for who in "abc"] == [0, 0, 0]
+
+
 @pytest.mark.parametrize(
     "text",
     [

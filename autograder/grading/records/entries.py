@@ -71,6 +71,7 @@ class Attempt:
     # Format 1 kept answers and results, and no notebook.
     recovered: bool = False
     regradable: bool = True
+    lacks: tuple[str, ...] = ()  # the items that the lesson has gained since
     replaced: tuple[str, ...] = ()  # format 1's digests of the work that this one followed
     superseded: bool = False  # format 1 had already seen later work than this
 

@@ -4,9 +4,12 @@ Format 1 kept one record for each learner and lesson, with answers and results b
 Each becomes an attempt whose notebook is the lesson with those answers in it.
 """
 
+import csv
 import hashlib
+import io
 import json
 import shutil
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -22,7 +25,7 @@ from autograder.grading.records.entries import Assessment, Attempt, Signature
 from autograder.grading.records.store import RECORDS_FOLDER, Store, index_path
 from autograder.grading.run.jobs import Outcome
 from autograder.masters import Master
-from autograder.notebook import check_id, grade_id
+from autograder.notebook import grade_id
 from autograder.repair import read_work, rebuild
 from autograder.repair.saved_notebook import Notebook, load_notebook
 from autograder.storage import digest, load, replace_file
@@ -84,9 +87,17 @@ def _recovered_notebook(record: _Record, master: Master, course: Path | None) ->
     for cell in notebook["cells"]:
         if grade_id(cell) in master.exercises:
             cell["source"] = record.work.answers.get(grade_id(cell), "")
-    added = master.exercises.keys() - {result.exercise for result in record.results}
-    unseen = set() if record.failure else added | set(map(check_id, added))
-    return notebook | {"cells": [c for c in notebook["cells"] if grade_id(c) not in unseen]}
+    return notebook
+
+
+def _items_by_lesson(out: Path) -> dict[str, set[str]]:
+    """Only scores.csv says which written questions each lesson had."""
+    items = defaultdict(set)
+    with suppress(OSError, KeyError, csv.Error):
+        text = (out / "scores.csv").read_text(encoding="utf-8-sig", errors="replace")
+        for row in csv.DictReader(io.StringIO(text)):
+            items[row["notebook"]].add(row["exercise"])
+    return items
 
 
 def _reads_the_same(work: Work, recorded: _Work) -> bool:
@@ -104,12 +115,17 @@ def _sign(store: Store, learner: Learner, lesson: str, notices: tuple[Notice, ..
     return key
 
 
-def _add_record(store: Store, record: _Record, master: Master, course: Path | None) -> None:
+def _add_record(
+    store: Store, record: _Record, master: Master, course: Path | None, items: set[str]
+) -> None:
     notebook, lesson = _recovered_notebook(record, master, course), master.stem
     work, old = read_work(notebook, {lesson: master}, lesson), record.work
     regradable = _reads_the_same(work, old) and bool(old.answers or not record.failure)
     if not regradable:
         work = Work(lesson, (), old.answers, old.written, started=old.started)
+    graded = {result.exercise for result in record.results} or items or set(master.exercises)
+    had = graded | old.written.keys() | (items or set(master.questions))
+    lacks = tuple(item for item in master.points if item not in had)
     attempt = Attempt(
         store.attempts.next_number(),
         _sign(store, record.learner, lesson),
@@ -124,14 +140,13 @@ def _add_record(store: Store, record: _Record, master: Master, course: Path | No
         notices=record.notices,
         recovered=True,
         regradable=regradable,
+        lacks=lacks,
         replaced=record.replaced,
     )
     store.attempts.put(attempt.number, attempt)
     outcome = Outcome(record.results, failure=record.failure)
     digests = answer_digests(notebook, work, master)
-    graded = {result.exercise for result in record.results}
-    absent = tuple(each for each in master.exercises if each not in graded)
-    assessment = Assessment(replace(work, repairs=old.repairs), outcome, digests, absent)
+    assessment = Assessment(replace(work, repairs=old.repairs), outcome, digests, lacks)
     store.assessments.put(attempt.assessment, assessment)
 
 
@@ -173,13 +188,16 @@ def migrate(store: Store, masters: Mapping[str, Master], course: Path | None) ->
         known = learners.get(learner.id, learner)
         newer = learner if learner.system_id else known
         learners[learner.id] = replace(newer, name=learner.name or known.name)
+    items = _items_by_lesson(store.out)
     for student, learner in learners.items():
         store.ids.put(_sign(store, learner, ""), student)
         for lesson in lessons:
             if (path := folder / lesson / f"{student}.json").exists():
-                _add_record(store, load(path, _Record), masters[lesson], course)
+                _add_record(store, load(path, _Record), masters[lesson], course, items[lesson])
     for lesson in lessons:
         store.set_lessons.put(lesson, run.number)
+        if items[lesson]:
+            store.set_items.put(lesson, tuple(sorted(items[lesson])))
     notices = tuple(notice for each in runs for notice in _add_notices(store, each, learners))
     store.runs.put(run.number, replace(run, lessons=tuple(lessons), notices=notices, finished=True))
 

@@ -62,6 +62,8 @@ class Store:
         self.ids = Table(connection, "ids", str)  # by the signature or row that first bore each
         self.attempts = Table(connection, "attempts", entries.Attempt)
         self.set_lessons = Table(connection, "set_lessons", int)  # the run that set each
+        # For the built-in course, whose lessons an upgrade can change: the items of each as set.
+        self.set_items = Table(connection, "set_items", tuple[str, ...])
         self.settings = Table(connection, "settings", entries.RunSettings)  # by lesson
         self.assessments = Table(connection, "assessments", entries.Assessment)
         self.standards = Table(connection, "standards", str)  # of each assessment that can stand

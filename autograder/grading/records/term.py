@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Protocol
 
 from autograder.errors import UserError
 from autograder.grading.course import SECRET_FILE, Course, open_course, read_course
 from autograder.grading.model import Notice
+from autograder.grading.policy import LessonRules
 from autograder.grading.records import format_1
 from autograder.grading.records.choice import Candidate, Choice, Counted, choose
 from autograder.grading.records.entries import Assessment, Attempt, GivenMark, Manual
@@ -65,6 +66,8 @@ class Term:
         self.decided = {d.attempt: d for d in decisions if d.kind in ("accept", "withdraw", "pick")}
         self.people = People(store, list(self.attempts.values()), decisions)
         self.policy = self.course.policy.with_ids(self._id_of)
+        if not self.course.folder:
+            self.policy = replace(self.policy, lessons=dict(self._rules_as_set()))
         self._marks: dict[int, list[tuple[int, GivenMark]]] = defaultdict(list)
         for number, mark in store.marks.all().items():
             self._marks[mark.attempt].append((int(number), mark))
@@ -82,6 +85,23 @@ class Term:
             or any(not row.dropped for row in person.rows)
             or (person.signatures and not person.keys & senders)
         ]
+
+    def _rules_as_set(self) -> Iterator[tuple[str, LessonRules]]:
+        """With no course there is no policy.toml, so what an upgrade adds is worth 0 of itself."""
+        for stem, items in self.store.set_items.all().items():
+            if master := self.course.masters.get(stem):
+                yield stem, LessonRules(points=dict.fromkeys(master.points.keys() - items, 0.0))
+
+    def fix_items(self) -> None:
+        """Note which items the class was given, of each built-in lesson that has just been set."""
+        new = set() if self.course.folder else self.lessons - self.store.set_items.all().keys()
+        for stem in new:
+            sent = (each for each in self.attempts.values() if each.lesson == stem)
+            read = (self.assessment(each) for each in sent if not each.problem)
+            if had := {item for each in read for item in each.digests.keys() - each.absent}:
+                self.store.set_items.put(stem, tuple(sorted(had)))
+        if new:
+            self.reload()
 
     def _id_of(self, alias: str) -> str:
         person = self.people.find(alias)

@@ -1,0 +1,258 @@
+"""Random terms, held to a model that knows nothing of how the records are kept."""
+
+import json
+import shutil
+import tempfile
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
+
+from autograder.grading.database import Table
+from autograder.grading.records.term import open_term
+from autograder.grading.run import standard
+from autograder.integrations.nbgrader.formgrader import Formgrader
+from autograder.integrations.nbgrader.gradebook import Gradebook
+from autograder.notebook import grade_id
+from tests.grading.terms import EXERCISE, ONE, QUESTION, TWO, Instructor, notebook
+
+USERS = ("ann", "bo", "cy", "di")
+ESSAYS = ("Apples.", "Bananas.")
+lessons, users = st.sampled_from([ONE, TWO]), st.sampled_from(USERS)
+answers = st.tuples(st.sampled_from([None, 1, 2, 4]), st.sampled_from(["", *ESSAYS]))
+# Where in a run to kill it, counted in writes. Most runs end before the higher numbers.
+kills = st.none() | st.integers(1, 90)
+
+
+class Killed(BaseException):
+    pass
+
+
+@contextmanager
+def killed_at(step):
+    """As with a real kill, what is uncommitted is rolled back and the files stay as they are."""
+    writes = count(1)
+    with pytest.MonkeyPatch.context() as patch, suppress(Killed):
+        places = [(Table, "put"), (Path, "replace"), (Path, "chmod"), (Path, "rmdir")]
+        for owner, name in [*places, (Gradebook, "remember"), (Gradebook, "enter")]:
+
+            def write(*given, real=getattr(owner, name)):
+                done = real(*given)
+                if next(writes) == step:
+                    raise Killed
+                return done
+
+            patch.setattr(owner, name, write)
+        yield
+
+
+@dataclass(frozen=True)
+class Sent:
+    user: str
+    lesson: str
+    assignment: str
+    answers: tuple
+    minute: int  # when it was handed in; 0 in plain folders, which do not say
+
+    @property
+    def is_late(self):
+        return self.minute > 700
+
+
+class AnyTerm(RuleBasedStateMachine):
+    course = None
+
+    @initialize(system=st.sampled_from(["canvas", "blackboard", "folders"]), data=st.data())
+    def begin(self, system, data):
+        self.folder = Path(tempfile.mkdtemp())
+        self.us = Instructor(self.folder, shutil.copytree(self.course, self.folder / "course"))
+        self.system, self.downloads, self.minutes = system, [], set()
+        self.received, self.numbers = [], {}  # in the order in which they first came
+        self.decisions, self.marks, self.ids, self.before = [], {}, {}, {}
+        self.penalty, self.release = 0, count()
+        self.patch = pytest.MonkeyPatch()
+        self.a_download_comes(data, ONE, {"ann": (2, ESSAYS[0]), "bo": (4, ESSAYS[1])})
+
+    def teardown(self):
+        if hasattr(self, "patch"):
+            self.patch.undo()
+            shutil.rmtree(self.folder)
+
+    def file_name(self, sent, surname):
+        if self.system == "folders":
+            return f"{sent.user}/{sent.lesson[-3:]}.ipynb"
+        if self.system == "canvas":
+            return f"{surname}{sent.user}_{501 + USERS.index(sent.user)}_{sent.minute}_w.ipynb"
+        hour, minute = divmod(sent.minute, 60)
+        return f"Week_{sent.user}_attempt_2030-01-10-{hour:02}-{minute:02}-00_w.ipynb"
+
+    def draw_minute(self, data):
+        if self.system == "folders":
+            return 0
+        minute = data.draw(st.integers(1, 1300))
+        minute = next(each for each in count(minute) if each not in self.minutes)
+        self.minutes.add(minute)
+        return minute
+
+    @rule(
+        data=st.data(),
+        lesson=lessons,
+        work=st.dictionaries(users, answers, min_size=1),
+        stray=st.none() | st.tuples(users, answers),
+        surname=st.sampled_from(["lee", "roy"]),
+        kill=kills,
+    )
+    def a_download_comes(self, data, lesson, work, stray=None, surname="lee", kill=None):
+        sent = [Sent(user, lesson, lesson, work[user], self.draw_minute(data)) for user in work]
+        if stray:
+            other = TWO if lesson == ONE else ONE
+            sent.append(Sent(stray[0], other, lesson, stray[1], self.draw_minute(data)))
+        files = {self.file_name(e, surname): notebook(e.lesson, *e.answers) for e in sent}
+        self.downloads.append((files, lesson))
+        self.received += [each for each in sent if each not in self.received]
+        is_evident = len(work) > 2 and all(quarters for quarters, _ in work.values())
+        self.run(files, kill, lesson="" if is_evident else lesson)
+        with open_term(self.us.out, None, Formgrader()) as term:
+            new = {e.file: e.number for e in term.attempts.values() if e.run >= self.first_run}
+        for each, file in zip(sent, files, strict=True):
+            if each not in self.numbers:
+                self.numbers[each] = new[file]
+
+    @rule(data=st.data(), name=st.sampled_from(["submissions.zip", "other.zip"]), kill=kills)
+    def an_old_download_is_graded_again(self, data, name, kill):
+        files, lesson = data.draw(st.sampled_from(self.downloads))
+        self.run(files, kill, name=name, lesson=lesson)
+
+    @rule(enrolled=st.sets(users, min_size=1), kill=kills)
+    def a_roster_comes(self, enrolled, kill):
+        rows = "".join(f"{user},{501 + USERS.index(user)}\n" for user in sorted(enrolled))
+        self.run(None, kill, roster=f"id,user id\n{rows}")
+
+    @rule(percent=st.sampled_from([0, 25, 50]))
+    def the_policy_changes(self, percent):
+        self.penalty = percent / 100
+        dues = (f"lessons.{lesson}.due = 2030-01-10 11:40:00" for lesson in (ONE, TWO))
+        self.us.policy("\n".join([f"late.percent_per_day = {percent}", *dues]))
+        self.run(None, None)
+
+    @rule(most=st.integers(2, 4), kill=kills)
+    def the_checks_change(self, most, kill):
+        release = str(next(self.release))
+        self.us.runner.most = most
+        self.patch.setattr(standard, "checks_fingerprint", lambda: release)
+        self.run(None, kill)
+
+    @rule(score=st.sampled_from([0, 0.5, 1.5, None]), which=st.integers(0, 7))
+    def a_mark_is_entered(self, score, which):
+        """For whatever the formgrader shows, which after a kill may not be what will count."""
+        shown = sorted(self.us.course.glob("autograded/*/*/*.ipynb"))
+        if shown:
+            path = shown[which % len(shown)]
+            student, lesson = path.parts[-3:-1]
+            cells = json.loads(path.read_bytes())["cells"]
+            (text,) = (cell["source"] for cell in cells if grade_id(cell) == QUESTION[lesson])
+            essay = next((each for each in ESSAYS if each in text), "")
+            self.us.mark(student, QUESTION[lesson], score)
+            self.marks[self.user_of(student), lesson, essay] = score
+
+    @rule(data=st.data(), verb=st.sampled_from(["accept", "withdraw", "pick"]))
+    def a_decision_is_made(self, data, verb):
+        self.decisions.append((verb, data.draw(st.sampled_from(self.received))))
+        self.us.decide(verb, self.numbers[self.decisions[-1][1]])
+        self.compare()
+
+    @precondition(lambda self: self.decisions)
+    @rule()
+    def a_decision_is_undone(self):
+        self.decisions.pop()
+        self.us.decide("undo")
+        self.compare()
+
+    def run(self, files, kill, **options):
+        self.first_run = self.runs() + 1
+        if kill:
+            with killed_at(kill):
+                self.us.grade(files, **options)
+            self.a_mark_is_entered(1, kill)
+        self.us.grade(files, **options)
+        self.compare()
+
+    def runs(self):
+        if not self.us.out.exists():
+            return 0
+        with open_term(self.us.out, None, Formgrader()) as term:
+            return len(term.runs)
+
+    @staticmethod
+    def user_of(student):
+        return next(user for user in USERS if student.partition("_")[0].endswith(user))
+
+    def counted(self, user, lesson):
+        """The work that counts, and whether its answers first came late."""
+        last_word = {sent: verb for verb, sent in self.decisions}
+        theirs = [
+            each
+            for each in self.received
+            if (each.user, each.lesson) == (user, lesson) and last_word.get(each) != "withdraw"
+            if each.assignment == lesson or each in last_word
+        ]
+        picks = [e for _, e in self.decisions if e in theirs and last_word[e] == "pick"]
+        worked = [each for each in theirs if each.answers != (None, "")] or theirs
+        if not theirs:
+            return None, False
+        chosen = picks[-1] if picks else max(reversed(worked), key=lambda each: each.minute)
+        copies = [each for each in theirs if each.answers == chosen.answers]
+        copies = [each for each in copies if each.assignment == lesson] or copies
+        return chosen, self.system == "blackboard" and all(each.is_late for each in copies)
+
+    def compare(self):
+        students = list(self.us.scores("total"))
+        ids = {self.user_of(student): student for student in students}
+        assert len(ids) == len(students), "one learner has two rows"
+        assert all(self.ids.setdefault(user, ids[user]) == ids[user] for user in ids)
+        now = {}
+        for user in USERS:
+            for lesson in (ONE, TWO):
+                chosen, is_late = self.counted(user, lesson)
+                if not chosen:
+                    assert user not in ids or not self.us.in_formgrader(ids[user], EXERCISE[lesson])
+                    continue
+                quarters, essay = chosen.answers
+                mark = self.marks.get((user, lesson, essay))
+                written = (None if essay else 0) if mark is None else mark
+                assert self.us.item(ids[user], QUESTION[lesson])[0] == written
+                assert self.us.in_formgrader(ids[user], QUESTION[lesson])[0] == mark
+                earned = min(quarters or 0, self.us.runner.most) + (mark or 0)
+                now[ids[user], lesson] = earned * (1 - self.penalty * is_late)
+        for lesson in {lesson for _, lesson in now}:
+            assert self.us.scores(lesson) == {each: now.get((each, lesson), 0) for each in students}
+        with open_term(self.us.out, None, Formgrader()) as term:
+            told = {(e.student, e.lesson): e for e in term.store.moves.all().values()}
+        for key, score in self.before.items():
+            if now.get(key, 0) != score:
+                assert (told[key].after or 0) == now.get(key, 0) and told[key].why
+        self.before = now
+
+
+@pytest.mark.parametrize("examples", [20, pytest.param(500, marks=pytest.mark.slow)])
+def test_no_term_breaks_the_rules(toy_course, monkeypatch, examples):
+    monkeypatch.setattr(AnyTerm, "course", toy_course)
+    limits = settings(
+        max_examples=examples,
+        stateful_step_count=14,
+        derandomize=True,
+        deadline=None,
+        suppress_health_check=list(HealthCheck),
+    )
+    run_state_machine_as_test(AnyTerm, settings=limits)
