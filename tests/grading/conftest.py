@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 
+from autograder import handout
 from autograder.cli import main
 from tests.grading.terms import Instructor
 
@@ -9,11 +10,9 @@ from tests.grading.terms import Instructor
 @pytest.fixture(scope="module")
 def toy_course(toy_module, tmp_path_factory):
     """A course folder of the toy curriculum. Copy it before changing it."""
-    from autograder.integrations.nbgrader import new_course
-
     folder = tmp_path_factory.mktemp("toy") / "course"
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(new_course, "build_wheel", lambda folder: None)  # the toy is not installed
+        patch.setattr(handout, "build_wheel", lambda *_: None)  # the toy is not installed
         assert main(["new-course", str(folder)]) == 0
     return folder
 

@@ -9,7 +9,7 @@ from itertools import count
 from pathlib import Path
 
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -43,17 +43,20 @@ class Killed(BaseException):
 def killed_at(step):
     """As with a real kill, what is uncommitted is rolled back and the files stay as they are."""
     writes = count(1)
+
+    def counted(real):
+        def write(*given):
+            done = real(*given)
+            if next(writes) == step:
+                raise Killed
+            return done
+
+        return write
+
     with pytest.MonkeyPatch.context() as patch, suppress(Killed):
         places = [(Table, "put"), (Path, "replace"), (Path, "chmod"), (Path, "rmdir")]
         for owner, name in [*places, (Gradebook, "remember"), (Gradebook, "enter")]:
-
-            def write(*given, real=getattr(owner, name)):
-                done = real(*given)
-                if next(writes) == step:
-                    raise Killed
-                return done
-
-            patch.setattr(owner, name, write)
+            patch.setattr(owner, name, counted(getattr(owner, name)))
         yield
 
 
@@ -253,6 +256,7 @@ def test_no_term_breaks_the_rules(toy_course, monkeypatch, examples):
         stateful_step_count=14,
         derandomize=True,
         deadline=None,
+        phases=[Phase.generate],
         suppress_health_check=list(HealthCheck),
     )
     run_state_machine_as_test(AnyTerm, settings=limits)
