@@ -1,7 +1,9 @@
 import os
+import re
 import shutil
 import sys
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 
@@ -53,6 +55,14 @@ def browser():
         launched = playwright.chromium.launch(executable_path=chromium, args=OFFLINE_FLAGS)
         yield launched
         launched.close()
+
+
+@pytest.fixture(scope="session")
+def confined_threads():
+    """Skips for a root in a default container, where confined code gets no threads."""
+    status = Path("/proc/self/status").read_text(encoding="utf-8")
+    if os.getuid() == 0 and not int(re.search(r"CapEff:\s*(\w+)", status)[1], 16) & 1 << 19:
+        pytest.skip("root lacks CAP_SYS_PTRACE")
 
 
 def pytest_runtest_setup(item):

@@ -1,6 +1,5 @@
 """`grade`: a download becomes attempts, which are run, and the grades and pages follow."""
 
-import tempfile
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -48,17 +47,9 @@ class Tally:
 def _confinement(request: Request) -> Confinement:
     if not request.confined:
         return "none"
-    if request.cluster:  # each worker answers for itself
-        return "landlock"
-    if reason := confinement.unavailable("landlock"):
-        raise UserError(
-            f"Submitted code cannot be confined here: {reason}. Grade on Linux (a virtual machine "
-            "or WSL 2 will do, with libseccomp installed), or send the work to Linux machines with "
-            "--scheduler. To run it with all of your own rights, add --no-confinement."
-        )
-    given = (request.path, request.out, request.course, request.roster, Path(tempfile.gettempdir()))
-    if reason := confinement.exposed(path for path in given if path):
-        raise UserError(f"{reason}. Move it somewhere else.")
+    if not request.cluster:  # or else each worker answers for itself
+        given = (request.path, request.out, request.course, request.roster)
+        confinement.require(filter(None, given), "add --no-confinement")
     return "landlock"
 
 

@@ -18,14 +18,11 @@ import psutil
 
 from autograder.errors import UserError
 from autograder.sandbox.settings import Confinement, GraderFault, Limits, SandboxSettings
+from autograder.sandbox.threads import NOBODY, bound_threads
 from autograder.spec.curriculum import curriculum
 
-_NOBODY = 65534
 _PR_SET_PDEATHSIG = 1
 _OPEN_FILES = 64
-_SPARE_THREADS = 1024  # room for the rest of the account's programs to start theirs
-_CAPABILITIES_VERSION = 0x20080522
-_SPARED_CAPABILITIES = 1 << 21 | 1 << 24  # CAP_SYS_ADMIN and CAP_SYS_RESOURCE
 _SYSTEM_PATHS = (
     "/lib",
     "/lib64",
@@ -122,8 +119,8 @@ def require(private: Iterable[Path], way_out: str) -> None:
     """Raises unless code can be confined here, and kept from these paths."""
     if reason := unavailable("landlock"):
         raise UserError(
-            f"Submitted code cannot be confined here: {reason}. Grade on Linux with libseccomp: "
-            "in a container, a virtual machine or WSL 2, or on other machines with `grade "
+            f"Submitted code cannot be confined here: {reason}. Grade on Linux with libseccomp, "
+            "such as the container of docs/container.md, or on other machines with `grade "
             f"--scheduler`. To run it with all of your own rights, {way_out}."
         )
     if reason := exposed([*private, Path(tempfile.gettempdir())]):
@@ -177,41 +174,17 @@ def confine(settings: SandboxSettings, scratch: Path) -> None:
     # Both restrictions bind only the thread that asks for them, and those that it starts.
     if psutil.Process().num_threads() != 1:
         raise GraderFault("a library started a thread before the process was confined")
-    threads = _bound_threads()
+    threads = bound_threads()
     if settings.confinement == "landlock":
         _restrict_files(scratch)
     syscalls.restrict(threads)
 
 
-def _bound_threads() -> bool:
-    """Set a ceiling on threads that holds between two looks of the watchdog, if Linux will.
-
-    It counts all of an account's threads, and spares root and the holders of two capabilities.
-    """
-    import resource
-
-    libc, header = ctypes.CDLL(None), (ctypes.c_uint32 * 2)(_CAPABILITIES_VERSION, 0)
-    held = (ctypes.c_uint32 * 6)()  # effective, permitted, inheritable; then their upper halves
-    try:
-        if os.getuid() == 0:
-            os.setresuid(_NOBODY, -1, -1)  # files go by the effective id, which stays
-        on_the_machine = int(Path("/proc/loadavg").read_bytes().split()[3].partition(b"/")[2])
-    except OSError:
-        return False
-    ceiling = on_the_machine + _SPARE_THREADS
-    if not 0 <= resource.getrlimit(resource.RLIMIT_NPROC)[1] <= ceiling:
-        resource.setrlimit(resource.RLIMIT_NPROC, (ceiling, ceiling))
-    if libc.capget(header, held):
-        return False
-    held[0] &= ~_SPARED_CAPABILITIES
-    return not libc.capset(header, held)
-
-
 def _become_nobody(scratch: Path, private: Iterable[Path]) -> None:
-    os.chown(scratch, _NOBODY, _NOBODY)
+    os.chown(scratch, NOBODY, NOBODY)
     os.setgroups([])
-    os.setgid(_NOBODY)
-    os.setuid(_NOBODY)
+    os.setgid(NOBODY)
+    os.setuid(NOBODY)
     for path in private:
         if any(os.access(path, right) for right in (os.R_OK, os.W_OK, os.X_OK)):
             raise GraderFault(f"{path} is open to every account")

@@ -67,7 +67,6 @@ def bystander():
     "code",
     [
         "open(P).read()",
-        "ThreadPoolExecutor().submit(lambda: open(P).read()).result()",
         "os.listdir(os.path.dirname(P))",
         "open(P, 'a').write('x')",
         "open(P + '.new', 'w')",
@@ -217,7 +216,6 @@ def test_no_process_can_be_traced(bystander):
     [
         "os.fork() or os._exit(0)",
         "subprocess.run(['true'])",
-        "ThreadPoolExecutor().submit(lambda: os.fork() or os._exit(0)).result()",
         "os.posix_spawn('/bin/true', ['true'], {})",
         "os.memfd_create('spare')",
         "mmap.mmap(-1, 4096, flags=mmap.MAP_SHARED)",
@@ -261,14 +259,6 @@ def test_the_process_holds_nothing_of_the_graders(private, monkeypatch):
             "    os.remove('a')\n    time.sleep(0.01)\ntime.sleep(9)",
             "wrote more than 1 MB",
         ),
-        ("ThreadPoolExecutor().submit(exec, 'while True: pass').result()", "did not finish"),
-        ("ThreadPoolExecutor().submit(threading.Event().wait).result()", "did not finish"),
-        (
-            "import time\nthreading.Thread(target=time.sleep, args=[60]).start()\n"
-            "libc.pthread_exit(0)",
-            "did not finish",
-        ),
-        ("import time\nlist(ThreadPoolExecutor(9).map(time.sleep, [9] * 9))", "than 4 threads"),
         ("os._exit(0)", "ended Python"),
         ("os.abort()", "crashed Python"),
         ("os.closerange(3, 64)\nwhile True: pass", "ended Python"),
@@ -281,12 +271,30 @@ def test_limits_stop_the_process(code, reason):
         errors_of(code, SandboxSettings("landlock", limits))
 
 
-def test_linux_itself_bounds_the_threads_even_of_root():
+@pytest.mark.parametrize("code", ["open(P).read()", "os.fork() or os._exit(0)", "socket.socket()"])
+def test_a_thread_is_confined_too(code, private, confined_threads):
+    assert_refused(f"P = {str(private)!r}\nThreadPoolExecutor().submit(lambda: {code}).result()")
+
+
+@pytest.mark.parametrize(
+    ("code", "reason"),
+    [
+        ("ThreadPoolExecutor().submit(exec, 'while True: pass').result()", "did not finish"),
+        ("ThreadPoolExecutor().submit(threading.Event().wait).result()", "did not finish"),
+        ("if ThreadPoolExecutor().submit(time.sleep, 9): libc.pthread_exit(0)", "did not finish"),
+        ("list(ThreadPoolExecutor(9).map(time.sleep, [9] * 9))", "than 4 threads"),
+    ],
+)
+def test_limits_hold_for_threads(code, reason, confined_threads):
+    test_limits_stop_the_process(f"import time\n{code}", reason)
+
+
+def test_linux_itself_bounds_the_threads_even_of_root(confined_threads):
     """With a ceiling that is used up already, so that the test starts no crowd of threads."""
     code = """
 import pytest, resource, threading
-from autograder.sandbox import confinement
-assert confinement._bound_threads()
+from autograder.sandbox.threads import bound_threads
+assert bound_threads()
 assert 0 < resource.getrlimit(resource.RLIMIT_NPROC)[1] < 100_000
 threading.Thread(target=int).start()
 resource.setrlimit(resource.RLIMIT_NPROC, (1, 1))

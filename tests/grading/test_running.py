@@ -117,7 +117,6 @@ def test_answers_that_call_a_crashing_one_use_the_reference():
         "torch.set_num_threads(4); torch.ones(300, 300).exp() @ torch.ones(300, 300)",
         "display(scores)",
         "scores = scores.cuda().to('mps')",
-        "import concurrent.futures as f; scores, _ = f.ThreadPoolExecutor(32).map(torch.clone, [scores] * 2)",  # noqa: E501
         "import matplotlib.pyplot as plt; plt.close()",
     ],
 )
@@ -126,9 +125,18 @@ def test_harmless_habits_keep_the_score(statement):
     assert failed(run(job, replace(TERMS, limits=Limits()))) == {}
 
 
+@pytest.mark.confined
+def test_an_answer_may_use_a_thread_pool(confined_threads):
+    rows = "scores = torch.stack(list(ThreadPoolExecutor(32).map(torch.clone, scores[None])))[0]"
+    answer = "from concurrent.futures import ThreadPoolExecutor\n" + softmax_that_first(rows)
+    outcome = run(job_with(softmax=answer), replace(TERMS, limits=Limits()))
+    assert failed(outcome) == outcome.held == {}
+
+
+@pytest.mark.confined
 @pytest.mark.parametrize("job", ["torch.softmax", "lambda x, _: course_lib.softmax(x)"])
 @pytest.mark.parametrize("pool", ["ThreadPoolExecutor()", "started"])
-def test_what_is_off_limits_is_so_in_a_thread_too(job, pool):
+def test_what_is_off_limits_is_so_in_a_thread_too(job, pool, confined_threads):
     answer = (
         "import course_lib\nfrom concurrent.futures import ThreadPoolExecutor\n"
         "started = ThreadPoolExecutor(1)\nstarted.submit(int).result()\n"

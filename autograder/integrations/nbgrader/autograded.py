@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from autograder.checking.report import as_html
-from autograder.checking.result import as_text
+from autograder.checking.result import Result, as_text
 from autograder.errors import UserError
 from autograder.grading.markdown import make_cell_safe
 from autograder.grading.records.answers import answer_digests
@@ -37,9 +37,17 @@ def presentable(path: Path, work: Work, master: Master) -> Json:
     return notebook
 
 
-def score_output(score: float) -> Json:
-    data = {"text/plain": repr(float(score))}
-    return {"output_type": "execute_result", "data": data, "metadata": {}, "execution_count": None}
+def scored_outputs(result: Result, score: float) -> list[Json]:
+    """A check cell's report, and its score as nbgrader reads it."""
+    shown = {"text/plain": as_text(result), "text/html": as_html(result)}
+    report = {"output_type": "display_data", "data": shown, "metadata": {}}
+    number = {"data": {"text/plain": repr(float(score))}, "execution_count": None}
+    return [report, {"output_type": "execute_result", "metadata": {}, **number}]
+
+
+def unscored_outputs(reason: str) -> list[Json]:
+    """On stderr, since nbgrader would read a test cell without a number as full marks."""
+    return [{"output_type": "stream", "name": "stderr", "text": f"No score yet. {reason}"}]
 
 
 def autograded_path(folder: Path, student: str, lesson: str) -> Path:
@@ -80,9 +88,9 @@ def write_autograded(
     cells = {grade_id(cell): cell for cell in notebook["cells"]}
     for exercise in master.exercises:
         if result := assessment.result(exercise):
-            data = {"text/plain": as_text(result), "text/html": as_html(result)}
-            report = {"output_type": "display_data", "data": data, "metadata": {}}
-            cells[check_id(exercise)]["outputs"] = [report, score_output(marks[exercise] or 0)]
+            cells[check_id(exercise)]["outputs"] = scored_outputs(result, marks[exercise] or 0)
+        elif reason := assessment.held(master).get(exercise):
+            cells[check_id(exercise)]["outputs"] = unscored_outputs(reason)
     if time:
         replace_file(path.with_name("timestamp.txt"), f"{time:%Y-%m-%d %H:%M:%S.%f} UTC")
     replace_file(path, json.dumps(notebook))

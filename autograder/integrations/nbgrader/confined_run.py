@@ -12,13 +12,12 @@ from nbgrader.converters import NbGraderException
 from nbgrader.preprocessors import Execute, SaveAutoGrades
 from traitlets import Bool, Float, List, Unicode
 
-from autograder.checking.report import as_html
-from autograder.checking.result import Result, as_text
+from autograder.checking.result import Result
 from autograder.errors import UserError
 from autograder.grading.course import course_masters, read_secret
 from autograder.grading.run.jobs import Outcome, make_job, preload_for
 from autograder.grading.run.pool import LocalRunner
-from autograder.integrations.nbgrader.autograded import score_output
+from autograder.integrations.nbgrader.autograded import Json, scored_outputs, unscored_outputs
 from autograder.integrations.nbgrader.preprocessors import Processed
 from autograder.masters import Master
 from autograder.notebook import check_id, grade_id
@@ -95,15 +94,8 @@ class ConfinedRun(NotebookExporter):
             return runner.submit(make_job(work, master, self._secret)).result()
 
 
-def _scored(result: Result, points: float) -> list[dict[str, Any]]:
-    data = {"text/plain": as_text(result), "text/html": as_html(result)}
-    report = {"output_type": "display_data", "data": data, "metadata": {}}
-    return [report, score_output(min(points, result.score * points / (result.max_score or 1)))]
-
-
-def _unscored(reason: str) -> list[dict[str, Any]]:
-    """On stderr, since nbgrader would read a test cell without a number as full marks."""
-    return [{"output_type": "stream", "name": "stderr", "text": f"No score yet. {reason}"}]
+def _scored(result: Result, points: float) -> list[Json]:
+    return scored_outputs(result, min(points, result.score * points / (result.max_score or 1)))
 
 
 class RunSubmission(Execute):
@@ -129,7 +121,9 @@ class RunSubmission(Execute):
             cells[reading.exercise].source = f"# Graded: {reading.origin}.\n{reading.code}"
         results = {result.exercise: result for result in outcome.results}
         for name, points in master.exercises.items():
-            outputs = _unscored(held[name]) if name in held else _scored(results[name], points)
+            outputs = (
+                unscored_outputs(held[name]) if name in held else _scored(results[name], points)
+            )
             cells[check_id(name)].outputs = nbformat.from_dict(outputs)
         resources[_UNSCORED], resources[_FAILURE] = set(map(check_id, held)), outcome.failure
         return nb, resources

@@ -31,7 +31,7 @@ def _lesson_figures(
         notebook = next(each for each in submission.notebooks if each.name == lesson)
         total = total_of(notebook, master, course.policy)
     if any(total.scores[each] is None and total.points[each] for each in master.exercises):
-        return [None, None, None, total.max_score, total.pending]  # the grader failed
+        return [None, None, None, total.max_score, total.pending]  # held, or the grader failed
     return [total.earned, total.penalty, total.score, total.max_score, total.pending]
 
 
