@@ -117,7 +117,7 @@ def _feedback(options: argparse.Namespace) -> int:
         if lesson not in term.lessons:
             raise UserError(f"{options.out} holds no grades for {lesson}.")
         target: Path = options.to or Path(f"feedback-{lesson}.zip")
-        if any(Path(each.source).resolve() == target.resolve() for each in term.runs.values()):
+        if target.resolve() in {(options.out / run.source).resolve() for run in term.runs.values()}:
             raise UserError(f"--to would overwrite {target}, a download. Choose another name.")
         summary = write_feedback_zip(term, lesson, target, options.partial)
     for line in summary.lines:

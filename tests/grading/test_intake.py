@@ -23,6 +23,7 @@ from tests.grading.notebooks import (
     write_folder,
     write_zip,
 )
+from tests.grading.terms import notebook
 
 WORK = encoded(solved())
 OTHER = encoded(solved(softmax="def softmax(x):\n    return x"))
@@ -294,3 +295,14 @@ def test_a_number_that_the_name_contradicts_is_no_match(tmp_path):
 def test_a_folder_that_holds_only_the_download(tmp_path):
     write_zip(tmp_path / "submissions.zip", {f"a_1_5_{FILE}": WORK, f"b_2_6_{FILE}": OTHER})
     assert take(tmp_path)[1] == {"a_1": WORK, "b_2": OTHER}
+
+
+def test_ids_are_safe_and_distinct_as_file_names(instructor):
+    instructor.grade({f"{name}/x.ipynb": notebook() for name in ("Ab", "ab", "a:b", "a?b")})
+    assert set(instructor.scores()) == {"Ab", "a_b", "a_b-2", "ab-2"}
+
+
+def test_work_that_is_no_notebook_holds_the_grade_back(instructor):
+    published = instructor.grade({"a/work.pdf": "%PDF", "b/x.ipynb": notebook()})
+    assert instructor.scores()["a"] is None
+    assert [each.file for each in published.attention if each.student == "a"] == ["a/work.pdf"]

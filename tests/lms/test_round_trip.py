@@ -190,6 +190,8 @@ def test_one_members_comment_is_not_shown_to_the_group(grade, run, tmp_path):
         term.store.commit()
     assert "Group A_2: its members' feedback differs" in run("export", "feedback", "out", FIRST)
     assert list(map(as_moodle_reads, unzipped(tmp_path / f"feedback-{FIRST}.zip"))) == ["1"]
+    said = run("export", "feedback", "out", FIRST, "--to", "submissions.zip", status=2)
+    assert "would overwrite" in said
 
 
 def test_a_file_for_canvas_is_of_the_kind_that_its_name_will_say():
