@@ -1,15 +1,23 @@
 """A mark or a comment stays with the answer that it was given for."""
 
 import json
+import os
 import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
+from autograder.errors import UserError
+from autograder.grading import assess
 from autograder.grading.records.entries import Manual
 from autograder.grading.records.grades import read_grades
 from autograder.grading.records.term import open_term
+from autograder.grading.run import standard
 from autograder.integrations.nbgrader.formgrader import Formgrader
-from tests.grading.terms import ONE, Instructor, attention, notebook
+from tests.grading.terms import ONE, TWO, Instructor, attention, notebook
 
 WHY = "why-twice"
 
@@ -119,4 +127,67 @@ def test_a_question_that_is_added_after_marking_is_held(marked):
     path.write_text(json.dumps(master), encoding="utf-8")
     assert "earlier edition" in attention(marked.grade(), "a")[0]
     assert marked.item("a", "why-thrice") == (None, "needs_attention")
+    assert marked.item("a", WHY) == (1.5, "marked")
+
+
+def test_a_stray_in_another_output_folder_leaves_the_gradebooks_lesson_alone(marked, tmp_path):
+    (tmp_path / "week 2").mkdir()
+    files = {f"{user}/2.ipynb": notebook(TWO, 1) for user in "ab"} | {"a/1.ipynb": notebook(ONE, 1)}
+    Instructor(tmp_path / "week 2", marked.course).grade(files)
+    assert marked.in_formgrader("a", WHY) == (1.5, False)
+
+
+def test_a_mark_stands_flagged_if_a_later_release_reads_its_notebook_differently(
+    marked, monkeypatch
+):
+    marked.grade()
+    real = assess.answer_digests
+    monkeypatch.setattr(assess, "answer_digests", lambda *given: real(*given) | {WHY: "other"})
+    monkeypatch.setattr(standard, "checks_fingerprint", lambda: "a later release")
+    assert "Your mark stands" in attention(marked.grade())[0]
+    assert marked.item("a", WHY) == (1.5, "marked")
+    marked.mark("a", WHY, 1.5)
+    assert not attention(marked.grade())
+
+
+# Grades with the made-up runner, and has the system kill it just after a chosen step.
+KILLED = """
+import os, pkgutil, signal, sys
+from pathlib import Path
+from autograder.spec.curriculum import CURRICULUM_VARIABLE
+toy = os.environ.pop(CURRICULUM_VARIABLE)  # the tests' helpers load the built-in lessons
+from tests.grading.terms import Instructor
+from tests.grading.test_marks import sent
+os.environ[CURRICULUM_VARIABLE] = toy
+
+owner, name = pkgutil.resolve_name(sys.argv[2]), sys.argv[3]
+real = getattr(owner, name)
+setattr(owner, name, lambda *given: (real(*given), os.kill(os.getpid(), signal.SIGKILL)))
+Instructor(Path(sys.argv[1]), Path(sys.argv[1], "course")).grade(sent(essay="It doubles."))
+"""
+
+
+@pytest.mark.skipif(os.name == "nt", reason="there is no SIGKILL")
+@pytest.mark.parametrize(
+    ("owner", "step"),
+    [
+        ("autograder.grading.pipeline", "assess_all"),
+        ("autograder.integrations.nbgrader.gradebook:Gradebook", "enter"),
+        ("autograder.integrations.nbgrader.autograded", "write_autograded"),
+        ("autograder.grading.pages.publish", "write_report"),
+    ],
+)
+def test_a_kill_never_leaves_the_old_mark_beside_the_new_answer(marked, owner, step):
+    command = [sys.executable, "-c", KILLED, marked.folder, owner, step]
+    done = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, check=False)
+    assert done.returncode == -signal.SIGKILL, done.stderr
+    shown = marked.course / f"autograded/a/{ONE}/{ONE}.ipynb"
+    if shown.exists():
+        is_new = "It doubles." in shown.read_text(encoding="utf-8")
+        assert marked.in_formgrader("a", WHY)[0] == (None if is_new else 1.5)
+    with pytest.raises(UserError, match="did not finish"):
+        read_grades(marked.out, None, Formgrader())
+    assert "mark of 1.5 and comment stayed" in attention(marked.grade())[0]
+    assert marked.item("a", WHY) == (None, "pending")
+    marked.decide("pick", 1)
     assert marked.item("a", WHY) == (1.5, "marked")

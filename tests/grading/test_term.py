@@ -1,12 +1,16 @@
 """Week after week into one output folder: which attempt counts, and what the instructor is told."""
 
 import json
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
 from autograder.cli import main
 from autograder.errors import UserError
 from autograder.grading.run import standard
+from tests.grading.notebooks import write_folder
 from tests.grading.terms import ONE, TWO, attention, notebook
 
 LATE = """
@@ -230,3 +234,33 @@ def test_a_new_week_reads_draws_and_compares_only_that_week(week_1, monkeypatch)
     assert seen == [TWO] * 7 and shown.stat().st_mtime_ns == written
     week_1.grade(week(ONE, a=4, b=3, c=2))
     assert len(seen) == 7
+
+
+def test_an_earlier_lessons_folder_is_a_stray_unless_nbgrader_timed_it(week_1):
+    files = {f"{user}/{TWO}/{TWO}.ipynb": notebook(TWO, 1) for user in "abc"}
+    files[f"c/{ONE}/{ONE}.ipynb"] = notebook(ONE, 4)
+    assert "decide accept" in attention(week_1.grade(files))[0] and week_1.scores()["c"] == 2
+    week_1.grade(files | {f"c/{ONE}/timestamp.txt": "2030-01-11 09:00:00 UTC"}, "submitted")
+    assert week_1.scores()["c"] == 4
+
+
+def test_only_files_that_can_decide_a_result_change_the_fingerprint(tmp_path):
+    def fingerprint():
+        return standard.files_fingerprint.__wrapped__((tmp_path,), (tmp_path / "pages",))
+
+    seen = {fingerprint()}
+    for name in ("pages/report.py", "new/place/check.py", "data.json"):
+        write_folder(tmp_path, {name: "1"})
+        seen.add(fingerprint())
+    assert len(seen) == 3
+
+
+def test_nothing_that_the_fingerprint_leaves_out_is_loaded_to_read_or_run_a_notebook():
+    code = (
+        "import sys, autograder.repair, autograder.grading.run.scoring, autograder.sandbox.child;"
+        "print(*(getattr(each, '__file__', '') or '' for each in sys.modules.values()), sep='\\n')"
+    )
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).splitlines()
+    assert any(each.endswith("scoring.py") for each in loaded)
+    left_out = standard.DECIDES_NOTHING
+    assert [each for each in loaded if any(map(Path(each).is_relative_to, left_out))] == []

@@ -1,5 +1,6 @@
 """Which assignment each file of a download was handed in for."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -11,6 +12,7 @@ from autograder.masters import Master
 from autograder.repair import read_work
 
 _CLEAR_LEAD = 2  # times as many senders as any other lesson has
+_SAMPLE = 30
 _TERM_SHARE = 0.25  # of the most-sent lesson's senders, for a plain folder to be for another too
 
 
@@ -24,6 +26,17 @@ def _is_worked(upload: Upload, masters: Mapping[str, Master]) -> bool:
         work = read_work(upload.path, masters, upload.lesson)
         return bool(work.started or work.written)
     return True
+
+
+def _worked_counts(notebooks: Sequence[Upload], masters: Mapping[str, Master]) -> Counter[str]:
+    """About how many senders worked on each lesson, going by a sample of its notebooks."""
+    counts = _senders_by_lesson(notebooks)
+    for lesson in counts:
+        sent = [each for each in notebooks if each.lesson == lesson]
+        sample = sent[:: math.ceil(len(sent) / _SAMPLE)]
+        share = sum(_is_worked(each, masters) for each in sample) / len(sample)
+        counts[lesson] = math.ceil(share * counts[lesson])
+    return +counts
 
 
 def _contenders(counts: Counter[str], may_be_several: bool) -> list[str]:
@@ -46,8 +59,7 @@ def _lessons_for(
     notebooks = [each for each in uploads if not each.problem]
     counts = _senders_by_lesson(notebooks or [each for each in uploads if each.lesson])
     if len(_contenders(counts, is_plain)) > 1:  # a zipped workspace holds every lesson, untouched
-        worked = (each for each in notebooks if _is_worked(each, masters))
-        counts = _senders_by_lesson(worked) or counts
+        counts = _worked_counts(notebooks, masters) or counts
     lessons = _contenders(counts, is_plain)
     new = [lesson for lesson in lessons if lesson not in already_set]
     if len(lessons) < 2 or (is_plain and max(counts.values()) > 1):
@@ -62,13 +74,13 @@ def _lessons_for(
     )
 
 
-def _bundles(download: Download, uploads: Sequence[Upload]) -> list[list[Upload]]:
+def _bundles(download: Download) -> list[list[Upload]]:
     """The uploads of each of an LMS's downloads, where several lie side by side in folders."""
     senders = defaultdict(set)
-    for each in uploads if download.system else ():
+    for each in download.uploads if download.system else ():
         senders[each.file.partition("/")[0]].add(each.sender)
     bundles = defaultdict(list)
-    for each in uploads:
+    for each in download.uploads:
         top = each.file.partition("/")[0]
         bundles[top if len(senders[top]) > 1 else ""].append(each)
     return list(bundles.values())
@@ -82,12 +94,14 @@ def assignments_of(
 ) -> dict[Upload, tuple[str, ...]]:
     """The lessons that each upload was meant to be one of. `told` is the instructor's word."""
     found: dict[Upload, tuple[str, ...]] = {}
-    for upload in download.uploads:
-        # nbgrader files each submission under its assignment's name.
-        folders = [] if download.system else upload.file.split("/")[:-1]
-        if filed := [folder for folder in folders if folder in masters]:
-            found[upload] = (filed[0],)
-    for bundle in _bundles(download, [each for each in download.uploads if each not in found]):
-        lessons = told or _lessons_for(bundle, download, masters, already_set)
-        found |= dict.fromkeys(bundle, tuple(lessons))
+    for bundle in _bundles(download):
+        lessons = tuple(told or _lessons_for(bundle, download, masters, already_set))
+        for upload in bundle:
+            # nbgrader files each submission under its assignment's name. Without the time that
+            # it adds, such a folder may be only an earlier week's, zipped up with this week's.
+            folders = [] if download.system else upload.file.split("/")[:-1]
+            filed = next((folder for folder in folders if folder in masters), "")
+            is_new = not told and filed not in already_set
+            is_meant = filed and (upload.submitted_at or filed in lessons or is_new)
+            found[upload] = (filed,) if is_meant else lessons
     return found

@@ -169,6 +169,7 @@ class GivenMark:
     manual: Manual
     member: str = ""  # in group work, the one whose copy was marked
     marker: str = ""
+    is_as_read: bool = False  # `digest` is of the answer that `attempt` was then read to hold
 
 
 @dataclass(frozen=True)

@@ -31,6 +31,7 @@ from autograder.repair.saved_notebook import Notebook, load_notebook
 from autograder.storage import digest, load, replace_file
 from autograder.work import Work
 
+RUN_SUMMARY = "grade, in format 1"
 _KEPT_FOLDER = "format-1"
 
 
@@ -57,6 +58,7 @@ class _Record:
 
 @dataclass(frozen=True)
 class _Run:
+    source: str
     lessons: tuple[str, ...]
     learners: tuple[Learner, ...]
     notices: tuple[Notice, ...]
@@ -176,7 +178,6 @@ def migrate(store: Store, masters: Mapping[str, Master], course: Path | None) ->
     replace_file(folder / _KEPT_FOLDER / "index.json", index_path(store.out).read_bytes())
     if store.runs.all():
         return
-    run = store.begin_run("format 1")
     lessons = sorted({lesson for each in runs for lesson in each.lessons})
     if missing := [lesson for lesson in lessons if lesson not in masters]:
         raise UserError(
@@ -195,11 +196,13 @@ def migrate(store: Store, masters: Mapping[str, Master], course: Path | None) ->
             if (path := folder / lesson / f"{student}.json").exists():
                 _add_record(store, load(path, _Record), masters[lesson], course, items[lesson])
     for lesson in lessons:
-        store.set_lessons.put(lesson, run.number)
+        store.set_lessons.put(lesson, 1)
         if items[lesson]:
             store.set_items.put(lesson, tuple(sorted(items[lesson])))
-    notices = tuple(notice for each in runs for notice in _add_notices(store, each, learners))
-    store.runs.put(run.number, replace(run, lessons=tuple(lessons), notices=notices, finished=True))
+    for each in runs:
+        notices = tuple(_add_notices(store, each, learners))
+        run = replace(store.begin_run(RUN_SUMMARY), source=each.source, lessons=each.lessons)
+        store.runs.put(run.number, replace(run, notices=notices, finished=True))
 
 
 def put_away(out: Path) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from autograder.grading.records import format_1
 from autograder.grading.records.entries import Move, Standing
 from autograder.grading.records.grades import LearnerGrades, LessonGrade, each_learner
 from autograder.grading.records.term import Term
@@ -90,7 +91,7 @@ class History:
 
 def start_history(term: Term) -> None:
     """Format 1's scores are what the first run after it is compared with."""
-    if len(term.runs) == 1 and any(each.recovered for each in term.attempts.values()):
+    if {run.summary for run in term.runs.values()} == {format_1.RUN_SUMMARY}:
         history = History(term)
         for grades in each_learner(term):
             history.add(grades)

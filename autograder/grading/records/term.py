@@ -154,8 +154,14 @@ class Term:
                 continue
             if digest == digests[item]:
                 current[item] = mark.manual
-            elif (item, digests[item]) not in latest:
+            elif (item, digests[item]) in latest:
+                continue
+            elif mark.is_as_read and mark.attempt == counted.attempt.number:
+                # The notebook is the same, and a later release reads it a little differently.
+                current[item] = replace(mark.manual, look_again=True)
+            else:
                 stale[item] = mark
+        stale = {item: mark for item, mark in stale.items() if item not in current}
         return Marking(current, stale)
 
     def answers(self, lessons: Sequence[str] = ()) -> Iterator[Answer]:
@@ -177,10 +183,9 @@ class Term:
         person = self.people.find(student)
         is_shared = person and self.people.is_shared(attempt)
         member = person.key if person and is_shared else ""
-        mark, number = (
-            GivenMark(attempt, item, digest, manual, member, marker),
-            self.store.marks.next_number(),
-        )
+        is_as_read = self.assessment(self.attempts[attempt]).digests.get(item) == digest
+        mark = GivenMark(attempt, item, digest, manual, member, marker, is_as_read)
+        number = self.store.marks.next_number()
         self.store.marks.put(number, mark)
         self._marks[attempt].append((number, mark))
 

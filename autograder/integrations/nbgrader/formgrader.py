@@ -40,10 +40,13 @@ def _collect_one(
     """Save the marks of `items`. Returns what was on the screen, unless the work is unknown."""
     ours, last = _ours(term, submitted), submitted.shown
     person = term.people.find(student)
-    theirs = [each for each in person.attempts if each.lesson == master.stem] if person else []
-    if not ours and not theirs:
+    counted = person and term.choice(person, master.stem).counted
+    if ours:
+        attempt = term.attempts[ours.attempt]
+    elif counted:
+        attempt = counted.attempt
+    else:
         return None
-    attempt = term.attempts[ours.attempt] if ours else theirs[0]
     on_screen = autograded.shown_answers(
         autograded.autograded_path(folder, student, master.stem), master
     )
@@ -108,8 +111,8 @@ def _lay_out(
             yield person
     for student, submitted in submissions.items():
         owner = term.people.find(student)
-        is_known = owner and any(each.lesson == lesson for each in owner.attempts)
-        if _ours(term, submitted) or is_known:  # it no longer counts, and the term has its marks
+        in_format_1 = owner and any(e.recovered and e.lesson == lesson for e in owner.attempts)
+        if _ours(term, submitted) or in_format_1:  # it no longer counts, and its marks are kept
             autograded.remove_autograded(folder, student, lesson)
             gradebook.remove(submitted.row)
 
@@ -143,7 +146,9 @@ class Formgrader:
                         "formgrader and nbgrader's own export were not brought up to date."
                     )
                     notices.append(Notice(message, lesson=lesson, needs_attention=True))
-            for student in set(term.store.ids.all().values()) - {each.id for each in term.learners}:
+            for student in set(term.store.ids.all().values()) - {
+                e.id for e in term.people.everyone
+            }:
                 gradebook.unenrol(student)
         for person, lesson in unwritten:
             if counted := term.choice(person, lesson).counted:
