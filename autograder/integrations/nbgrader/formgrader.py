@@ -12,6 +12,7 @@ from autograder.grading.model import Notice
 from autograder.grading.records.entries import Manual
 from autograder.grading.records.people import Person
 from autograder.grading.records.term import Term
+from autograder.grading.run.standard import files_fingerprint
 from autograder.integrations.nbgrader import autograded
 from autograder.integrations.nbgrader.gradebook import (
     Assignment,
@@ -82,7 +83,7 @@ def _lay_out(
 ) -> Iterator[Person]:
     """Bring one lesson's rows up to date. Yields the work whose notebook has to be written."""
     lesson, submissions = master.stem, gradebook.submissions(assignment)
-    edition = digest(master.cells, master.points)
+    edition = digest(master.cells, master.points, files_fingerprint((Path(__file__).parent,)))
     standards = term.store.standards
     for person in term.learners:
         if not (counted := term.choice(person, lesson).counted):
