@@ -38,9 +38,9 @@ def inject(module: nn.Module, shapes: Shapes, generator: torch.Generator) -> Non
     owners: dict[int, str] = {}
     registered = dict(module.named_parameters(remove_duplicate=False))
     for name, shape in shapes.items():
-        parameter = registered.get(name)
+        parameter: Tensor | None = registered.get(name)
         if parameter is None or not parameter.requires_grad:
-            parameter = _find(module, name)
+            parameter = _find(module, name)  # slower, but it says what is wrong
         if owners.setdefault(id(parameter), name) != name:
             first, second = _diverging_prefixes(owners[id(parameter)], name)
             raise TrialFault("shared_submodule", f"`{first}` and `{second}` are the same object.")

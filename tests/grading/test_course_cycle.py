@@ -364,7 +364,7 @@ def test_the_formgraders_button_grades_confined(fresh, browser, tmp_path):
             page.locator("td.autograde a").click()
         assert pressed.value.json()["success"], pressed.value.json()
     scores = {name: marks(course)["ann", LESSON, f"check-{name}"] for name in FIRST.exercises}
-    assert scores == FIRST.exercises | {"attention_loops": 0}
+    assert scores == FIRST.exercises | {"attention_loops": None}  # held for a person
     graded = (course / f"autograded/ann/{LESSON}/{LESSON}.ipynb").read_text(encoding="utf-8")
     assert "PermissionError" in graded and read_secret(course) not in graded
 

@@ -102,7 +102,9 @@ def test_only_the_way_out_lets_submitted_code_write_to_the_course(course, no_con
     write = f"open({str(course / 'left')!r}, 'w').write(repr(__import__('os').environ))"
     hand_in(course, **{name: f"def {name}(*arguments):\n    {write}"})
     assert api(course, no_confinement=no_confinement).autograde(LESSON, "ann")["success"]
-    assert grades(course) == full_marks(course) | {name: (0, False)}
+    assert grades(course) == full_marks(course) | {
+        name: (0, False) if no_confinement else (None, True)
+    }
     assert (course / "left").exists() == no_confinement
     if no_confinement:
         assert read_secret(course) not in (course / "left").read_text(encoding="utf-8")

@@ -8,7 +8,7 @@ import nbformat
 from nbconvert.exporters import NotebookExporter
 from nbconvert.exporters.exporter import ResourcesDict
 from nbformat import NotebookNode
-from nbgrader.converters import NbGraderException
+from nbgrader.converters import Autograde, NbGraderException
 from nbgrader.preprocessors import Execute, SaveAutoGrades
 from traitlets import Bool, Float, List, Unicode
 
@@ -41,18 +41,18 @@ class ConfinedRun(NotebookExporter):
     time_limit = Float(Limits.seconds, min=0.001, help="As for `grade`, in seconds.", config=True)
     memory_limit = Float(Limits.memory / MB, min=1, help="As for `grade`, in MB.", config=True)
 
-    def __init__(self, **options: Any) -> None:
-        super().__init__(**options)
-        self._folders = self.parent.coursedir
+    def __init__(self, parent: Autograde, **options: Any) -> None:
+        super().__init__(parent=parent, **options)
+        self._folders = parent.coursedir
         try:
-            self._plan(Path(self._folders.root))
+            self._plan(Path(self._folders.root), parent.assignments)
         except UserError as error:
             self._refuse(str(error))
 
-    def _plan(self, course: Path) -> None:
+    def _plan(self, course: Path, submitted: dict[str, list[str]]) -> None:
         self.masters = course_masters(course)
         lessons = set()
-        for folder, notebooks in self.parent.assignments.items():
+        for folder, notebooks in submitted.items():
             assignment = Path(folder).name
             source = self._folders.format_path(self._folders.source_directory, ".", assignment)
             for path in map(Path, notebooks):
