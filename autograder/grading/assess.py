@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from uuid import uuid4
 
 from tqdm import tqdm
 
@@ -20,7 +21,7 @@ from autograder.grading.run.pool import QueuedJob, Runner, run_all
 from autograder.repair import read_work
 from autograder.repair.saved_notebook import load_notebook
 from autograder.sandbox.settings import Confinement, Limits, Preload, SandboxSettings
-from autograder.storage import digest
+from autograder.storage import digest, replace_file
 from autograder.work import Work
 
 OpenRunner = Callable[[SandboxSettings, Preload], Runner]
@@ -48,9 +49,17 @@ def _read(term: Term, attempt: Attempt) -> Assessment:
         return Assessment(Work(lesson, (), {}, {}), failure)
 
 
+def _cache_token(term: Term) -> str:
+    """It is new once the cache has been deleted, which is how to have everything run afresh."""
+    path = term.store.out / CACHE_FOLDER / "token"
+    if not path.exists():
+        replace_file(path, uuid4().hex)
+    return path.read_text(encoding="utf-8", errors="replace")
+
+
 def _due(term: Term) -> dict[Limits, list[_Due]]:
     """The notebooks that have no lasting result by today's standard, by their lesson's limits."""
-    checks, course = standard.checks_fingerprint(), term.course
+    checks, course = (standard.checks_fingerprint(), _cache_token(term)), term.course
     settings = defaultdict(RunSettings, term.store.settings.all())
     standards = {
         stem: digest(checks, course.secret, master.cells, master.points, settings[stem])

@@ -128,7 +128,7 @@ def test_a_rerun_grades_only_what_changed(small, monkeypatch):
     assert grade(small).unchanged == 1
     assert scores(small.out)["learner-0001", "softmax"]["status"] == "failed"
     shutil.rmtree(small.out / CACHE_FOLDER)
-    assert grade(small).unchanged == 2
+    assert grade(small).unchanged == 0
     make_secret(small.out)
     assert grade(small).unchanged == 0
     monkeypatch.setattr(standard, "checks_fingerprint", lambda: "another release")
