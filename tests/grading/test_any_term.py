@@ -27,12 +27,11 @@ from autograder.integrations.nbgrader.gradebook import Gradebook
 from autograder.notebook import grade_id
 from tests.grading.terms import EXERCISE, ONE, QUESTION, TWO, Instructor, notebook
 
-USERS = ("ann", "bo", "cy", "di")
+USERS = ("ann", "bo", "cy")
 ESSAYS = ("Apples.", "Bananas.")
-lessons, users = st.sampled_from([ONE, TWO]), st.sampled_from(USERS)
-answers = st.tuples(st.sampled_from([None, 1, 2, 4]), st.sampled_from(["", *ESSAYS]))
-# Where in a run to kill it, counted in writes. Most runs end before the higher numbers.
-kills = st.none() | st.integers(1, 90)
+ANSWERS = [(None, ""), (2, ESSAYS[0]), (4, ESSAYS[0]), (2, ESSAYS[1]), (1, "")]
+# Hypothesis seeds these. Its own draws start so small that a short run would seldom meet a clash.
+dice = st.randoms(use_true_random=True)
 
 
 class Killed(BaseException):
@@ -74,18 +73,20 @@ class Sent:
 
 
 class AnyTerm(RuleBasedStateMachine):
-    course = None
+    course = system = None
 
-    @initialize(system=st.sampled_from(["canvas", "blackboard", "folders"]), data=st.data())
-    def begin(self, system, data):
+    @initialize(rng=dice)
+    def begin(self, rng):
         self.folder = Path(tempfile.mkdtemp())
         self.us = Instructor(self.folder, shutil.copytree(self.course, self.folder / "course"))
-        self.system, self.downloads, self.minutes = system, [], set()
+        self.downloads, self.minutes = [], rng.sample(range(1, 1400), 999)
         self.received, self.numbers = [], {}  # in the order in which they first came
         self.decisions, self.marks, self.ids, self.before = [], {}, {}, {}
-        self.penalty, self.release = 0, count()
+        self.release = count()
+        self.set_penalty(25)
         self.patch = pytest.MonkeyPatch()
-        self.a_download_comes(data, ONE, {"ann": (2, ESSAYS[0]), "bo": (4, ESSAYS[1])})
+        for _ in range(2):
+            self.a_download_comes(rng)
 
     def teardown(self):
         if hasattr(self, "patch"):
@@ -100,79 +101,70 @@ class AnyTerm(RuleBasedStateMachine):
         hour, minute = divmod(sent.minute, 60)
         return f"Week_{sent.user}_attempt_2030-01-10-{hour:02}-{minute:02}-00_w.ipynb"
 
-    def draw_minute(self, data):
-        if self.system == "folders":
-            return 0
-        minute = data.draw(st.integers(1, 1300))
-        minute = next(each for each in count(minute) if each not in self.minutes)
-        self.minutes.add(minute)
-        return minute
+    def sent(self, rng, user, lesson, assignment):
+        minute = 0 if self.system == "folders" else self.minutes.pop()
+        return Sent(user, lesson, assignment, rng.choice(ANSWERS), minute)
 
-    @rule(
-        data=st.data(),
-        lesson=lessons,
-        work=st.dictionaries(users, answers, min_size=1),
-        stray=st.none() | st.tuples(users, answers),
-        surname=st.sampled_from(["lee", "roy"]),
-        kill=kills,
-    )
-    def a_download_comes(self, data, lesson, work, stray=None, surname="lee", kill=None):
-        sent = [Sent(user, lesson, lesson, work[user], self.draw_minute(data)) for user in work]
-        if stray:
-            other = TWO if lesson == ONE else ONE
-            sent.append(Sent(stray[0], other, lesson, stray[1], self.draw_minute(data)))
+    @rule(rng=dice)
+    def a_download_comes(self, rng):
+        lesson, other = rng.choice([(ONE, TWO), (ONE, TWO), (TWO, ONE)])
+        sent = [self.sent(rng, e, lesson, lesson) for e in rng.sample(USERS, rng.randint(1, 3))]
+        is_evident = len(sent) > 2 and all(each.answers[0] for each in sent)
+        if rng.random() < 0.4:
+            sent.append(self.sent(rng, rng.choice(USERS), other, lesson))
+        surname = rng.choice(["lee", "roy"])
         files = {self.file_name(e, surname): notebook(e.lesson, *e.answers) for e in sent}
         self.downloads.append((files, lesson))
         self.received += [each for each in sent if each not in self.received]
-        is_evident = len(work) > 2 and all(quarters for quarters, _ in work.values())
-        self.run(files, kill, lesson="" if is_evident else lesson)
+        self.run(rng, files, lesson="" if is_evident else lesson)
         with open_term(self.us.out, None, Formgrader()) as term:
             new = {e.file: e.number for e in term.attempts.values() if e.run >= self.first_run}
         for each, file in zip(sent, files, strict=True):
             if each not in self.numbers:
                 self.numbers[each] = new[file]
 
-    @rule(data=st.data(), name=st.sampled_from(["submissions.zip", "other.zip"]), kill=kills)
-    def an_old_download_is_graded_again(self, data, name, kill):
-        files, lesson = data.draw(st.sampled_from(self.downloads))
-        self.run(files, kill, name=name, lesson=lesson)
+    @rule(rng=dice)
+    def an_old_download_is_graded_again(self, rng):
+        files, lesson = rng.choice(self.downloads)
+        self.run(rng, files, name=rng.choice(["submissions.zip", "other.zip"]), lesson=lesson)
 
-    @rule(enrolled=st.sets(users, min_size=1), kill=kills)
-    def a_roster_comes(self, enrolled, kill):
-        rows = "".join(f"{user},{501 + USERS.index(user)}\n" for user in sorted(enrolled))
-        self.run(None, kill, roster=f"id,user id\n{rows}")
+    @rule(rng=dice)
+    def a_roster_comes(self, rng):
+        enrolled = rng.sample(USERS, rng.randint(1, 3))
+        rows = "".join(f"{user},{501 + USERS.index(user)}\n" for user in enrolled)
+        self.run(rng, roster=f"id,user id\n{rows}")
 
-    @rule(percent=st.sampled_from([0, 25, 50]))
-    def the_policy_changes(self, percent):
+    def set_penalty(self, percent):
         self.penalty = percent / 100
         dues = (f"lessons.{lesson}.due = 2030-01-10 11:40:00" for lesson in (ONE, TWO))
         self.us.policy("\n".join([f"late.percent_per_day = {percent}", *dues]))
-        self.run(None, None)
 
-    @rule(most=st.integers(2, 4), kill=kills)
-    def the_checks_change(self, most, kill):
+    @rule(rng=dice)
+    def the_policy_and_the_checks_change(self, rng):
+        self.set_penalty(rng.choice([0, 25, 50]))
         release = str(next(self.release))
-        self.us.runner.most = most
+        self.us.runner.most = rng.randint(1, 4)
         self.patch.setattr(standard, "checks_fingerprint", lambda: release)
-        self.run(None, kill)
+        self.run(rng)
 
-    @rule(score=st.sampled_from([0, 0.5, 1.5, None]), which=st.integers(0, 7))
-    def a_mark_is_entered(self, score, which):
-        """For whatever the formgrader shows, which after a kill may not be what will count."""
-        shown = sorted(self.us.course.glob("autograded/*/*/*.ipynb"))
-        if shown:
-            path = shown[which % len(shown)]
-            student, lesson = path.parts[-3:-1]
-            cells = json.loads(path.read_bytes())["cells"]
-            (text,) = (cell["source"] for cell in cells if grade_id(cell) == QUESTION[lesson])
-            essay = next((each for each in ESSAYS if each in text), "")
-            self.us.mark(student, QUESTION[lesson], score)
-            self.marks[self.user_of(student), lesson, essay] = score
+    def mark_some(self, rng):
+        """Whatever the formgrader shows, which after a kill may not be what will count."""
+        for path in sorted(self.us.course.glob("autograded/*/*/*.ipynb")):
+            if rng.random() < 0.25:
+                student, lesson = path.parts[-3:-1]
+                cells = json.loads(path.read_bytes())["cells"]
+                (text,) = (cell["source"] for cell in cells if grade_id(cell) == QUESTION[lesson])
+                essay = next((each for each in ESSAYS if each in text), "")
+                score = rng.choice([0, 0.5, 1.5, None])
+                self.us.mark(student, QUESTION[lesson], score)
+                self.marks[self.user_of(student), lesson, essay] = score
 
-    @rule(data=st.data(), verb=st.sampled_from(["accept", "withdraw", "pick"]))
-    def a_decision_is_made(self, data, verb):
-        self.decisions.append((verb, data.draw(st.sampled_from(self.received))))
-        self.us.decide(verb, self.numbers[self.decisions[-1][1]])
+    @rule(rng=dice)
+    def a_decision_is_made(self, rng):
+        verb, sent = rng.choice(["accept", "withdraw", "pick"]), rng.choice(self.received)
+        self.decisions.append((verb, sent))
+        self.mark_some(rng)
+        self.us.decide(verb, self.numbers[sent])
         self.compare()
 
     @precondition(lambda self: self.decisions)
@@ -182,12 +174,13 @@ class AnyTerm(RuleBasedStateMachine):
         self.us.decide("undo")
         self.compare()
 
-    def run(self, files, kill, **options):
+    def run(self, rng, files=None, **options):
         self.first_run = self.runs() + 1
-        if kill:
-            with killed_at(kill):
+        self.mark_some(rng)
+        if rng.random() < 0.5:
+            with killed_at(rng.randint(1, 50)):
                 self.us.grade(files, **options)
-            self.a_mark_is_entered(1, kill)
+            self.mark_some(rng)
         self.us.grade(files, **options)
         self.compare()
 
@@ -248,12 +241,14 @@ class AnyTerm(RuleBasedStateMachine):
         self.before = now
 
 
-@pytest.mark.parametrize("examples", [20, pytest.param(500, marks=pytest.mark.slow)])
-def test_no_term_breaks_the_rules(toy_course, monkeypatch, examples):
+@pytest.mark.parametrize("system", ["canvas", "blackboard", "folders"])
+@pytest.mark.parametrize("examples", [5, pytest.param(150, marks=pytest.mark.slow)])
+def test_no_term_breaks_the_rules(toy_course, monkeypatch, system, examples):
     monkeypatch.setattr(AnyTerm, "course", toy_course)
+    monkeypatch.setattr(AnyTerm, "system", system)
     limits = settings(
         max_examples=examples,
-        stateful_step_count=14,
+        stateful_step_count=12,
         derandomize=True,
         deadline=None,
         phases=[Phase.generate],
