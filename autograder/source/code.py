@@ -1,5 +1,6 @@
 """The statements of a notebook or a kernel, in order, with where each name is bound."""
 
+import ast
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
@@ -55,6 +56,19 @@ class Code:
     def altering_calls(self) -> dict[str, list[Placed]]:
         """The calls of the learner's own functions that set each name or fill it in."""
         return _by_name((each for each in self.statements if each.is_live), self._altered)
+
+    @cached_property
+    def patches(self) -> dict[str, list[Placed]]:
+        """The statements that set an attribute of something imported, by the attribute."""
+        return _by_name((each for each in self.statements if each.is_live), self._patched)
+
+    def _patched(self, placed: Placed) -> set[str]:
+        match placed.statement.nodes:
+            case [ast.Assign(targets=[ast.Attribute() as target])] if not placed.given:
+                owners = self.bindings.get(root_name(target), ())
+                if all(each.statement.is_import for each in owners):
+                    return {target.attr}
+        return set()
 
     @cached_property
     def checks(self) -> dict[str, list[Placed]]:

@@ -52,7 +52,7 @@ class Dependencies:
             self._first[placed] = self._sources(reads, placed, placed.position)
             if statement.may_call:
                 self._first[placed] += self._called_by(placed)
-            self._later[placed] = self._sources(called, placed, end)
+            self._later[placed] = self._sources(called, placed, end) + self._patches(placed, end)
             waiting += self._first[placed] + self._later[placed]
         return self._ordered()
 
@@ -68,6 +68,12 @@ class Dependencies:
             found |= dict.fromkeys(new)
             waiting += new
         return list(found)
+
+    def _patches(self, reader: Placed, at: int) -> list[Placed]:
+        """The statements, such as `Tensor.mine = f`, that put on a library what another uses."""
+        patches = self.code.patches
+        used = patches.keys() & reader.statement.attributes if patches else ()
+        return [each for name in sorted(used) for each in patches[name] if each.position < at]
 
     def _sources(self, names: Iterable[str], reader: Placed, at: int) -> list[Placed]:
         found = {each for name in names for each in self._sources_of(name, reader, at)}

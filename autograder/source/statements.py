@@ -129,6 +129,12 @@ class Statement:
         return set(self._globals)
 
     @cached_property
+    def attributes(self) -> set[str]:
+        """Every `b` of an `a.b` in it."""
+        parts = (part for node in self.nodes for part in ast.walk(node))
+        return {part.attr for part in parts if isinstance(part, ast.Attribute)}
+
+    @cached_property
     def _body(self) -> Names:
         return names_in(line for n in self.nodes if isinstance(n, FUNCTIONS) for line in n.body)
 

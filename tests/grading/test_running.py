@@ -9,7 +9,7 @@ import pytest
 
 from autograder.checking.seeds import VISIBLE_SEED, hidden_seed
 from autograder.exercises import CURRICULUM
-from autograder.grading.run import confined_run, scoring
+from autograder.grading.run import program_run, scoring
 from autograder.grading.run.jobs import Job, preload_for
 from autograder.grading.run.pool import run_here
 from autograder.masters import builtin_masters
@@ -204,13 +204,13 @@ def test_an_answer_for_the_visible_inputs_earns_nothing_and_learns_nothing():
 
 
 def test_hidden_seeds_go_out_only_after_every_visible_probe(monkeypatch):
-    sent, probe = [], confined_run.LearnerProcess.probe
+    sent, probe = [], program_run.LearnerProcess.probe
 
     def noting(process, exercise, seed, *rest):
         sent.append(seed)
         return probe(process, exercise, seed, *rest)
 
-    monkeypatch.setattr(confined_run.LearnerProcess, "probe", noting)
+    monkeypatch.setattr(program_run.LearnerProcess, "probe", noting)
     run(job_with())
     assert sent == [VISIBLE_SEED] * len(SEEDS) + list(SEEDS[1:])  # the first is on paper
 

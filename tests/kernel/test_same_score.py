@@ -1,11 +1,15 @@
 """What passed `check` in a real kernel earns the same from grading, or else is held."""
 
 import copy
+import csv
+import random
 import sys
+import textwrap
 
 import pytest
 
 from autograder.checking.seeds import hidden_seed
+from autograder.cli import main
 from autograder.grading.run import scoring
 from autograder.grading.run.jobs import as_graded, make_job, preload_for
 from autograder.grading.run.pool import run_here
@@ -15,6 +19,7 @@ from autograder.repair import read_work
 from autograder.sandbox import confinement
 from autograder.sandbox.settings import SandboxSettings
 from autograder.source.record import RECORD_KEY
+from tests.grading.notebooks import write_folder
 from tests.kernel.learner import Learner, cleared, kernel, report_of, without_records
 
 SETTINGS = SandboxSettings("none" if confinement.unavailable("landlock") else "landlock")
@@ -102,6 +107,22 @@ PASSES = {
     "a method added by a function": gate(
         f"def attach(cls, f):\n    cls.forward = f\n{FORWARD}\nattach(Gate, forward)"
     ),
+    "a class that extends its own first try": gate(
+        f"class Gate(Gate):\n{textwrap.indent(FORWARD, '    ')}"
+    ),
+    "a method added to a library's class": answer(
+        f"{HELPER}\nTensor.averaged = helper\ndef row_mean(x):\n    return x.averaged()"
+    ),
+    "a default taken from a constant that changed later": [
+        ("add", "POWER = 1", "row_mean"),
+        ("type", "row_mean", RIGHT.replace("(x)", "(x, power=POWER)") + " ** power"),
+        ("add", "POWER = 2", "row_mean"),
+        ("check", "row_mean"),
+    ],
+    "a table made by a helper that changed later": answer(
+        "def one():\n    return 1\ndef table():\n    return [one()]\nTABLE = table()\n"
+        f"def one():\n    return 2\n{RIGHT} * TABLE[0] * one() / 2"
+    ),
     "einops": answer(
         "from einops import reduce, rearrange\ndef row_mean(x):\n"
         "    return rearrange(reduce(x, '... c -> ...', 'sum'), '... -> ... 1') / x.shape[-1]"
@@ -120,6 +141,10 @@ PASSES = {
     "get_ipython": answer(
         "device = 'cuda' if 'colab' in str(get_ipython()) else 'cpu'\n"
         + beginning_with("x = x.to(device)")
+    ),
+    "a thread pool": answer(
+        f"from concurrent.futures import ThreadPoolExecutor\n{HELPER}\ndef row_mean(x):\n"
+        "    with ThreadPoolExecutor(2) as pool:\n        return pool.submit(helper, x).result()"
     ),
     "magics": answer(f"%time one = 1\nfiles = !echo\n{RIGHT} * one"),
     "torch.compile": answer(f"import torch\n@torch.compile\n{RIGHT}"),
@@ -192,6 +217,38 @@ def test_only_the_record_has_it_so_without_one_it_is_held(client, steps):
     assert list(outcome.held) == [exercise] and "but the grader finds 0" in outcome.held[exercise]
 
 
+PARTS = (
+    (f"{HELPED} * SCALE", "def row_mean(x):\n    return helper(x) + SCALE"),
+    (HELPER, WRONG_HELPER),
+    ("SCALE = 1", "SCALE = 2"),
+)
+
+
+@pytest.mark.parametrize("seed", range(40, 50))
+def test_any_order_of_work_that_ends_in_a_pass(client, seed):
+    """Right and wrong parts are typed anywhere, and run, overwritten or left unrun."""
+    rng, learner = random.Random(seed), Learner(client, "01_averages").begin()
+    places = ["mean_by_hand", "row_mean", "check-row_mean", ""]
+
+    def some_wrong_parts(run):
+        for _, wrong in rng.choices(PARTS, k=rng.randrange(4)):
+            learner.add(wrong, rng.choice(places), run and rng.random() < 0.7)
+
+    some_wrong_parts(run=True)
+    cells = [learner.add(right, rng.choice(places)) for right, _ in rng.sample(PARTS, 3)]
+    some_wrong_parts(run=False)
+    assert exercise_passed_in(report_of(learner.check("row_mean")).data["text/plain"])
+    some_wrong_parts(run=True)
+    if seed % 3 == 0:
+        rng.choice(cells).source = ""
+    _, outcome = grade(learner.notebook)
+    assert (passed(outcome), outcome.held) == (["row_mean"], {})
+    _, outcome = grade(without_records(learner.notebook))
+    assert passed(outcome) == ["row_mean"] or (seed % 3 == 0 and "row_mean" in outcome.held)
+    if seed % 3:
+        assert passed(grade(cleared(learner.notebook))[1]) == ["row_mean"]
+
+
 def test_an_old_try_with_a_high_count_from_an_earlier_kernel(client, tmp_path):
     learner = Learner(client, "01_averages")
     now = learner.add("pass", "").execution_count
@@ -225,16 +282,25 @@ def test_what_the_grader_cannot_run_is_held_with_its_cause(client, source, cause
         assert cause in grade(save(notebook))[1].held["row_mean"]
 
 
-def test_a_thread_pool_is_never_a_quiet_zero(client):
-    threaded = (
-        f"from concurrent.futures import ThreadPoolExecutor\n{HELPER}\ndef row_mean(x):\n"
-        "    with ThreadPoolExecutor(2) as pool:\n        return pool.submit(helper, x).result()"
+def test_grade_gives_the_points_or_no_score_and_asks_for_attention(client, tmp_path):
+    corrected, _ = work_through(client, PASSES["a helper corrected below the check"])
+    spoilt, _ = work_through(client, PASSES_BY_RECORD["spoilt after the check"])
+    files = {"ann/a.ipynb": corrected, "bo/a.ipynb": without_records(spoilt)}
+    options = ["--no-confinement"] if SETTINGS.confinement == "none" else []
+    main(
+        [
+            "grade",
+            str(write_folder(tmp_path / "in", files)),
+            "--out",
+            str(tmp_path / "out"),
+            *options,
+        ]
     )
-    notebook, report = work_through(client, answer(threaded))
-    assert exercise_passed_in(report)
-    for save in SAVES.values():
-        _, outcome = grade(save(notebook))
-        assert passed(outcome) == ["row_mean"] or "threads" in outcome.held["row_mean"]
+    with (tmp_path / "out" / "scores.csv").open(encoding="utf-8-sig") as table:
+        scores = {row[0]: row[3] for row in csv.reader(table) if row[2] == "row_mean"}
+    assert scores == {"ann": "2", "bo": ""}
+    report = (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
+    assert "shows 2 of 2 points, but the grader finds 0" in report
 
 
 @pytest.mark.parametrize("source", [WRONG, beginning_with("import nowhere", "nowhere.f()")])
@@ -304,8 +370,8 @@ def test_a_notebook_with_one_reading_is_run_once(client, source, monkeypatch):
     paper = [("type", "mean_by_hand", "mean_by_hand = {'total': 9}"), ("check", "mean_by_hand")]
     notebook, _ = work_through(client, [*paper, *answer(source), *answer(source)])
     grade(notebook)  # the model answers are tried once too, at the first failure
-    runs, run = [], scoring.ConfinedRun
-    monkeypatch.setattr(scoring, "ConfinedRun", lambda *given: runs.append(1) or run(*given))
+    runs, run = [], scoring.ProgramRun
+    monkeypatch.setattr(scoring, "ProgramRun", lambda *given: runs.append(1) or run(*given))
     grade(notebook)
     assert len(runs) == 1
 

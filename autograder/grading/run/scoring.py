@@ -8,9 +8,9 @@ from functools import cache, partial
 
 from autograder.checking.assess import assess, confirm
 from autograder.checking.result import Result
-from autograder.grading.run.confined_run import ConfinedRun, judging
 from autograder.grading.run.holds import reason_to_hold
 from autograder.grading.run.jobs import Job, Outcome
+from autograder.grading.run.program_run import ProgramRun, judging
 from autograder.sandbox.settings import GraderFault, SandboxSettings
 from autograder.spec.curriculum import curriculum
 from autograder.spec.lesson import Exercise
@@ -61,7 +61,7 @@ def _setup(job: Job) -> tuple[Snippet, ...]:
 
 
 def _run(job: Job, settings: SandboxSettings, stops: int = 0) -> _Round:
-    with closing(ConfinedRun(job, settings, stops)) as run, judging:
+    with closing(ProgramRun(job, settings, stops)) as run, judging:
         exercises = _exercises(job)
         probers = [partial(run.probe, exercise) for exercise in exercises]
         final = visible = list(map(assess, exercises, probers))

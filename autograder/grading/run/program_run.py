@@ -34,7 +34,7 @@ def _not_judging() -> Iterator[None]:
         judging.acquire()
 
 
-class ConfinedRun:
+class ProgramRun:
     """A submission's process, started again without the statement or probe that stopped it."""
 
     def __init__(self, job: Job, settings: SandboxSettings, stops: int = 0) -> None:
