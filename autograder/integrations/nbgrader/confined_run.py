@@ -110,6 +110,7 @@ class RunSubmission(Execute):
         outcome = run.outcome(master, about["student"], about["assignment"])
         held = dict.fromkeys(master.exercises, outcome.failure) if outcome.failure else outcome.held
         notes = [*outcome.notes, *(f"`{name}` needs a manual grade. {held[name]}" for name in held)]
+        notes += (f"{each.exercise}: graded {each.origin} instead." for each in outcome.readings)
         if outcome.needs_attention:
             notes.append("Too much of this notebook had to be stopped. Look at it.")
         for note in notes:
