@@ -9,20 +9,25 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from autograder.checking.drills import drill
     from autograder.checking.explaining.explanation import example
-    from autograder.checking.hints import hint, solution
-    from autograder.checking.session import check, mine, progress
+    from autograder.checking.hints import hint
+    from autograder.checking.session import check, mine
+    from autograder.workspace.notebook_progress import progress
+    from autograder.workspace.solutions import solution
 
 __all__ = ["check", "drill", "example", "hint", "mine", "progress", "solution"]
 
 _MODULES = {
-    "drill": "drills",
-    "example": "explaining.explanation",
-    "hint": "hints",
-    "solution": "hints",
+    "check": "checking.session",
+    "drill": "checking.drills",
+    "example": "checking.explaining.explanation",
+    "hint": "checking.hints",
+    "mine": "checking.session",
+    "progress": "workspace.notebook_progress",
+    "solution": "workspace.solutions",
 }
 
 
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'autograder' has no attribute {name!r}")
-    return getattr(import_module(f"autograder.checking.{_MODULES.get(name, 'session')}"), name)
+    return getattr(import_module(f"autograder.{_MODULES[name]}"), name)

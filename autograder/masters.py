@@ -2,10 +2,11 @@
 
 import json
 from dataclasses import dataclass
+from functools import cache, cached_property
 from pathlib import Path
 
 from autograder.errors import UserError
-from autograder.notebook import check_id, checked_exercise, grade_id
+from autograder.notebook import check_id, checked_exercise, grade_id, heading_in
 from autograder.spec.curriculum import curriculum
 
 
@@ -34,6 +35,26 @@ class Master:
     def points(self) -> dict[str, float]:
         """Everything that is marked: the exercises, then the written questions."""
         return self.exercises | self.questions
+
+    @property
+    def in_order(self) -> list[str]:
+        """Everything that is marked, as it comes on the page."""
+        ids = (checked_exercise(cell.grade_id) or cell.grade_id for cell in self.cells)
+        return list(dict.fromkeys(filter(self.points.__contains__, ids)))
+
+    @cached_property
+    def _labels(self) -> dict[str, str]:
+        labels, heading, marked = {}, "", self.points
+        for cell in self.cells:
+            if cell.grade_id in marked and heading:
+                labels[cell.grade_id], heading = heading, ""
+            elif cell.type == "markdown":
+                heading = heading_in(cell.source) or heading
+        return labels
+
+    def label(self, item: str) -> str:
+        """What the page calls an exercise or a question: `Exercise 1.2`, or else its id."""
+        return self._labels.get(item, item)
 
     def grade_id(self, item: str) -> str:
         """The cell that holds an exercise's or a question's mark."""
@@ -67,3 +88,13 @@ def builtin_masters() -> dict[str, Master]:
     """The curriculum's own lessons, by stem."""
     paths = sorted(curriculum().solutions.glob("[0-9]*.ipynb"))
     return {path.stem: read_master(path) for path in paths}
+
+
+def handed_masters() -> dict[str, Master]:
+    """The lessons as this installation hands them to a learner, without model answers."""
+    return _read_once(curriculum().notebooks)
+
+
+@cache
+def _read_once(folder: Path) -> dict[str, Master]:
+    return {path.stem: read_master(path) for path in sorted(folder.glob("*.ipynb"))}

@@ -30,6 +30,15 @@ MODEL_ANSWER, MARKING_GUIDE = "**Model answer.**", "**Marking guide.**"
 # What nbgrader leaves in place of an answer.
 CODE_STUB, WRITTEN_STUB = "# YOUR CODE HERE", "YOUR ANSWER HERE"
 
+# What the page calls the things that are marked, in the headings above them.
+EXERCISE, QUESTION = "Exercise", "Question"
+_HEADING = re.compile(rf"^#+ ((?:{EXERCISE}|{QUESTION}) (?:\d+\.)?\w+)", re.MULTILINE)
+
+
+def heading_in(text: str) -> str:
+    """The last label such as `Exercise 1.2` that a text cell has as a heading, or ""."""
+    return str(next(reversed(_HEADING.findall(text)), ""))
+
 
 def check_id(exercise_id: str) -> str:
     """The `grade_id` of the cell that scores an exercise."""

@@ -1,15 +1,17 @@
 """Fresh paper problems, as many as the learner wants."""
 
 import random
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from autograder.checking import report
 from autograder.checking.display import show, show_markdown
-from autograder.checking.judge_paper import judge_lines
+from autograder.checking.judge_paper import judge_lines, stray_lines
 from autograder.checking.probe import read_lines
 from autograder.checking.result import Result, as_text
 from autograder.spec.curriculum import curriculum
-from autograder.spec.paper import Drill, written
+from autograder.spec.paper import Drill
 
 
 class Practice:
@@ -20,20 +22,22 @@ class Practice:
         self.seed = seed
         self.problem = kind.make(random.Random(seed))
 
-    def check(self, **lines: Any) -> Result:
-        """Check as many lines as you have, for instance `check(scores=[1, 0, 2])`."""
-        result = judge_lines(self.kind.id, self.problem, read_lines(self.problem, lines))
+    def check(self, given: Any = None, /, **lines: Any) -> Result:
+        """Check as many lines as you have: `check(scores=[1, 0, 2])`, or a dictionary of them."""
+        answer = (
+            {**(given or {}), **lines} if given is None or isinstance(given, Mapping) else given
+        )
+        result = judge_lines(self.kind.id, self.problem, read_lines(self.problem, answer))
+        if not isinstance(answer, Mapping) or not result.started:
+            first = self.problem.steps[0].name
+            result = replace(result, headline=f"Name each line, as in `.check({first}=...)`.")
+        result = replace(result, advice=stray_lines(self.problem, answer))
         show(as_text(result), report.as_html(result))
         return result
 
     def answer(self) -> None:
-        """Show every line, worked."""
-        lines = self.problem.solve()
-        worked = [
-            f"- `{step.name}`, {step.prompt}: `{written(lines[step.name])}`"
-            for step in self.problem.steps
-        ]
-        show_markdown("\n".join(worked))
+        """Show every line, with its working."""
+        show_markdown(self.problem.worked())
 
     def __repr__(self) -> str:
         steps = "\n".join(f"- `{step.name}`: {step.prompt}" for step in self.problem.steps)

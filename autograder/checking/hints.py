@@ -1,34 +1,36 @@
-"""Help in steps, and the solution only when it is asked for."""
+"""Help in steps, beyond what the page has folded away."""
 
 from collections import Counter
-from dataclasses import asdict
 
 from autograder.checking.display import show_markdown
-from autograder.checking.session import unknown
+from autograder.checking.page import float_note, id_of, unknown
 from autograder.spec.curriculum import curriculum
 
 _given: Counter[str] = Counter()
 
 
-def hint(exercise_id: str) -> None:
-    """Show one more hint each time: the idea, then the formula, then an outline."""
-    exercise = curriculum().find(exercise_id)
-    if exercise is None:
-        show_markdown(unknown(exercise_id))
-        return
+def hint(name: str | float) -> None:
+    """Show one more hint each time: the formula, then an outline. The idea is on the page.
+
+    Give the exercise's name or its number: "softmax", 1.2 or "Exercise 1.2".
+    """
+    show_markdown(_next_hint(name) + float_note(name))
+
+
+def _next_hint(name: object) -> str:
+    if (item := id_of(name)) is None:
+        return unknown(name)
+    if (exercise := curriculum().find(item)) is None:
+        return "A written question has no hints. What it needs is in the section just above it."
     if exercise.hints is None:
-        show_markdown(f"`{exercise_id}` has no hints.")
-        return
-    _given[exercise_id] += 1
-    hints = [f"**The {name}.** {text}" for name, text in asdict(exercise.hints).items()]
-    if _given[exercise_id] < len(hints):
+        return f"`{item}` has no hints."
+    _given[item] += 1
+    hints = [
+        f"**The formula.** {exercise.hints.formula}",
+        f"**The outline.** {exercise.hints.outline}",
+    ]
+    if _given[item] < len(hints):
         more = "*Run this again for the next hint.*"
     else:
-        more = f'*That is the last hint. `solution("{exercise_id}")` shows the answer.*'
-    show_markdown("\n\n".join([*hints[: _given[exercise_id]], more]))
-
-
-def solution(exercise_id: str) -> None:
-    """Show the model answer."""
-    exercise = curriculum().find(exercise_id)
-    show_markdown(f"```python\n{exercise.source}\n```" if exercise else unknown(exercise_id))
+        more = f'*That is the last hint. `solution("{item}")` shows the answer.*'
+    return "\n\n".join([*hints[: _given[item]], more])

@@ -1,7 +1,9 @@
 """Marking paper work as a teacher would: find the first wrong line, then follow through."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import replace
+from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
@@ -9,7 +11,7 @@ import numpy as np
 from autograder.checking.result import Mark, Result
 from autograder.spec.arrays import unpack
 from autograder.spec.evidence import Array, Observation
-from autograder.spec.paper import Lines, Problem, Step, written
+from autograder.spec.paper import Lines, Problem, Step, as_typed
 
 THREE_FIGURES = 0.005
 
@@ -24,9 +26,9 @@ def judge_lines(name: str, problem: Problem, observed: Observation) -> Result:
         is_right = line is not None and any(
             _matches(line, step.work, lines, step, truth[step.name]) for lines in (truth, theirs)
         )
-        marks.append(Mark(step.name, step.points, is_right))
-        if not is_right and explanation is None:
-            explanation = _explain(name, step, observed.values.get(step.name), line, theirs, truth)
+        marks.append(Mark(step.name, step.points, is_right, step.name in observed.values))
+        if not is_right and explanation is None and step.name in observed.values:
+            explanation = _explain(name, step, line, theirs, truth)
         # Zeros follow from zeros in most formulas, and that is no work.
         if line is not None and (is_right or np.any(line != 0)):
             theirs[step.name] = line
@@ -35,7 +37,23 @@ def judge_lines(name: str, problem: Problem, observed: Observation) -> Result:
         return Result(name, tuple(marks), started, headline=observed.fault.message)
     if not observed.values:
         return Result(name, tuple(marks), False, headline="Replace each `...` with your result.")
+    if explanation is None and (to_do := [mark.name for mark in marks if not mark.tried]):
+        headline = f"Right so far. The next line to fill in is `{to_do[0]}`."
+        explanation = Result(name, (), headline=headline)
     return replace(explanation, marks=tuple(marks)) if explanation else Result(name, tuple(marks))
+
+
+def stray_lines(problem: Problem, answer: Any) -> tuple[str, ...]:
+    """A note on each entry of an answer that is no line of the problem."""
+    names = {step.name.lower(): step.name for step in problem.steps}
+    notes = []
+    for typed in map(str, answer if isinstance(answer, Mapping) else ()):
+        if typed.strip().lower() not in names:
+            near = get_close_matches(typed.lower(), names, n=1)
+            lines = ", ".join(f"`{name}`" for name in names.values())
+            guess = f"Did you mean `{names[near[0]]}`?" if near else f"The lines are {lines}."
+            notes.append(f"There is no line called `{typed[:40]}`, so it was not marked. {guess}")
+    return tuple(notes[: len(names)])
 
 
 def _read(step: Step, array: Array | None, true_line: Any) -> Any:
@@ -71,15 +89,11 @@ def _matches(line: Any, work: Any, lines: Lines, step: Step, true_line: Any) -> 
         return bool(np.isclose(line, target, rtol=THREE_FIGURES, atol=step.tolerance).all())
 
 
-def _explain(
-    name: str, step: Step, array: Array | None, line: Any, theirs: Lines, truth: Lines
-) -> Result:
+def _explain(name: str, step: Step, line: Any, theirs: Lines, truth: Lines) -> Result:
     true_line = truth[step.name]
-    if array is None:
-        return Result(name, (), headline=f"The next line to fill in is `{step.name}`.")
     if line is None:
         return Result(name, (), headline=f"`{step.name}` should be {_form(step, true_line)}.")
-    first = f"The first wrong line is `{step.name}`, where you have {written(line)}."
+    first = f"The first wrong line is `{step.name}`, where you have {as_typed(line)}."
     for slip in step.slips:
         if any(_matches(line, slip.work, lines, step, true_line) for lines in (truth, theirs)):
             return Result(name, (), True, slip.id, slip.headline, (first,), slip.nudge)

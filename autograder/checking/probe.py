@@ -1,6 +1,7 @@
 """The half of a check that runs the learner's code. It returns plain data and decides nothing."""
 
 import operator
+import reprlib
 import traceback
 from collections.abc import Mapping
 from typing import Any
@@ -123,6 +124,6 @@ def read_lines(problem: Problem, answer: Any) -> Observation:
         if line is not None and line is not ...:
             try:
                 values[step.name] = pack(line)
-            except (TypeError, ValueError, OverflowError):
-                values[step.name] = pack(repr(line))
+            except (TypeError, ValueError, OverflowError, RecursionError):
+                values[step.name] = pack(reprlib.repr(line))
     return Observation(values)

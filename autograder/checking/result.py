@@ -16,6 +16,7 @@ class Mark:
     name: str
     points: float
     passed: bool
+    tried: bool = True  # a line of a paper exercise may be still to do
 
 
 @dataclass(frozen=True)
@@ -81,12 +82,14 @@ def title(result: Result) -> str:
     points = f"{result.max_score:g} point{'' if result.max_score == 1 else 's'}"
     if not result.started:
         return f"○ {result.exercise}: not started ({points})"
-    return f"{_SIGNS[result.status]} {result.exercise}: {result.score:g} of {points}"
+    is_right_so_far = not result.passed and all(m.passed or not m.tried for m in result.marks)
+    sign = "◐" if is_right_so_far else _SIGNS[result.status]
+    return f"{sign} {result.exercise}: {result.score:g} of {points}"
 
 
 def mark_labels(result: Result) -> list[str]:
     shown = result.marks if result.started else ()
-    return [f"{'✓' if mark.passed else '✗'} {mark.name}" for mark in shown]
+    return [f"{'✓' if mark.passed else '✗' if mark.tried else '○'} {mark.name}" for mark in shown]
 
 
 def as_text(result: Result) -> str:

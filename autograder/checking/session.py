@@ -1,24 +1,43 @@
-"""`check`, and what the kernel remembers of it: `mine` and `progress`."""
+"""`check`, what the kernel remembers of it, and `mine`."""
 
 import os
 from dataclasses import dataclass, fields, replace
-from difflib import get_close_matches
 from functools import partial
 from typing import Any
 
-from autograder.checking import report
+from autograder.checking import journal, report
 from autograder.checking.assess import assess, confirm
-from autograder.checking.display import show
+from autograder.checking.display import notebook_shell, show
 from autograder.checking.explaining.explanation import explain
+from autograder.checking.judge import MISNAMED
+from autograder.checking.judge_paper import stray_lines
+from autograder.checking.learner_code import LearnerCode
+from autograder.checking.page import id_of, unknown
 from autograder.checking.portability import grading_warnings
 from autograder.checking.probe import probe
-from autograder.checking.recording import record_check
-from autograder.checking.result import Mark, Result, as_text, title
+from autograder.checking.recording import has_changed, record_check
+from autograder.checking.result import Result, as_text
 from autograder.checking.seeds import SECRET_VARIABLE, VISIBLE_SEED, hidden_seed
+from autograder.source.record import Record
 from autograder.spec.curriculum import curriculum
 from autograder.spec.exercise import CodeExercise
+from autograder.spec.lesson import Exercise
+from autograder.spec.paper import PaperExercise
 
-_latest: dict[str, tuple[Any, Result]] = {}
+
+@dataclass(frozen=True)
+class Checked:
+    """An answer and its verdict, with what it takes to tell that either is out of date."""
+
+    answer: Any
+    result: Result
+    record: Record | None
+    seed: int
+    reached: dict[str, Any]  # the notebook's globals that it reads, as they were
+    namesake: Any  # what the exercise's own name meant, which may not be what was checked
+
+
+_latest: dict[str, Checked] = {}
 
 
 @dataclass(frozen=True)
@@ -38,7 +57,7 @@ def check(exercise_id: str, answer: Any, *, seed: int = VISIBLE_SEED) -> Result:
     """
     exercise, record = curriculum().find(exercise_id), None
     if exercise is None:
-        result = Result(str(exercise_id), (), True, "unknown_exercise", unknown(exercise_id))
+        result = Result(str(exercise_id), (), True, "unknown_exercise", _no_such(exercise_id))
     else:
         prober = partial(probe, exercise, answer)
         result = assess(exercise, prober, seed)
@@ -48,61 +67,111 @@ def check(exercise_id: str, answer: Any, *, seed: int = VISIBLE_SEED) -> Result:
             result = replace(result, advice=(*result.advice, *grading_warnings(record)))
         if not secret and not os.environ.get("NBGRADER_EXECUTION"):
             result = explain(exercise, answer, result, seed)
-        _latest[exercise.id] = (answer, result)
+            if record:
+                journal.note(record)
+        if isinstance(exercise, PaperExercise):
+            result = replace(result, advice=result.advice + stray_lines(exercise.problem, answer))
+        _latest[exercise.id] = _checked(exercise, answer, result, record, seed)
     show(as_text(result), report.as_html(result), metadata=record.as_metadata() if record else None)
     if os.environ.get("NBGRADER_EXECUTION"):
         return _ScoreForNbgrader(*(getattr(result, field.name) for field in fields(result)))
     return result
 
 
-def unknown(exercise_id: object) -> str:
-    """What to say of an id that no exercise has."""
+def _no_such(exercise_id: object) -> str:
     if not isinstance(exercise_id, str):
         return 'The first argument is the exercise\'s name, in quotes: `check("softmax", softmax)`.'
-    ids = {exercise.id.lower(): exercise.id for exercise in curriculum().exercises()}
-    near = get_close_matches(exercise_id.lower(), ids, n=1)
-    guess = f" Did you mean `{ids[near[0]]}`?" if near else ""
-    return f"There is no exercise called `{exercise_id}`.{guess}"
+    if exercise := curriculum().find(id_of(exercise_id)):
+        return f'`check` takes the exact name: `check("{exercise.id}", {exercise.id})`.'
+    return unknown(exercise_id)
 
 
-def mine(exercise_id: str) -> Any:
-    """Your answer, once it has passed its check in this kernel. Until then, the reference."""
-    exercise = curriculum().find(exercise_id)
+def _reached(answer: Any) -> dict[str, Any]:
+    if not callable(answer):
+        return {}
+    code = LearnerCode(answer)
+    return {name: code.namespace.get(name) for name in code.global_names()}
+
+
+def _notebook_names() -> dict[str, Any]:
+    return shell.user_ns if (shell := notebook_shell()) else {}
+
+
+def _checked(
+    exercise: Exercise, answer: Any, result: Result, record: Record | None, seed: int
+) -> Checked:
+    namesake = _notebook_names().get(exercise.id)
+    return Checked(answer, result, record, seed, _reached(answer), namesake)
+
+
+def checked_ids() -> list[str]:
+    """The exercises that this kernel has checked."""
+    return list(_latest)
+
+
+def _present_answer(exercise: Exercise, last: Checked | None) -> Any:
+    """What the name that was checked means now, or None if it means nothing of the learner's."""
+    names = _notebook_names()
+    namesake = names.get(exercise.id)
+    if last is None or namesake is not last.namesake:
+        return None if namesake is getattr(exercise, "reference", None) else namesake
+    if last.record and last.record.answer.isidentifier():
+        return names.get(last.record.answer)
+    return last.answer
+
+
+def _is_current(exercise: Exercise, last: Checked, answer: Any) -> bool:
+    if answer is not last.answer or not last.record or has_changed(exercise, last.record):
+        return False
+    now = _reached(answer)
+    return now.keys() == last.reached.keys() and all(now[n] is last.reached[n] for n in now)
+
+
+def present_check(exercise: Exercise) -> Checked | None:
+    """The verdict on the answer as the kernel has it now, checked quietly if need be."""
+    last = _latest.get(exercise.id)
+    if (answer := _present_answer(exercise, last)) is None:
+        return None
+    if last and _is_current(exercise, last, answer):
+        return last
+    seed = last.seed if last else VISIBLE_SEED
+    result = assess(exercise, partial(probe, exercise, answer), seed)
+    record = record_check(exercise, answer, result) if result.started else None
+    _latest[exercise.id] = _checked(exercise, answer, result, record, seed)
+    return _latest[exercise.id]
+
+
+def _obstacle(exercise: CodeExercise, checked: Checked | None) -> str:
+    """What has to happen before the learner's answer can be used, or "" if nothing has."""
+    if checked and checked.result.mistake == MISNAMED:
+        return "yours has the exercise's names for its parameters"
+    if checked is None or not checked.result.passed:
+        return "yours passes its check"
+    if checked.result.substituted:
+        return f"your `{checked.result.substituted[0]}` passes its check"
+    for name in curriculum().earlier_references(exercise):
+        if name in checked.reached and name in _latest and (helper := curriculum().find(name)):
+            theirs = present_check(helper)
+            if theirs and theirs.answer is checked.reached[name] and not theirs.result.passed:
+                return f"your `{name}` passes its check"
+    return ""
+
+
+def mine(exercise_id: str | float) -> Any:
+    """Your answer as it is now, if it and its helpers pass their checks. If not, the reference."""
+    exercise = curriculum().find(id_of(exercise_id))
     if exercise is None:
         raise ValueError(unknown(exercise_id))
     if not isinstance(exercise, CodeExercise):
-        raise ValueError(f"`{exercise_id}` is worked on paper, so there is no code to use.")
-    answer, result = _latest.get(exercise_id, (None, Result(exercise_id, ())))
-    if result.passed and not result.substituted:
-        note = f"Using your `{exercise_id}`."
+        raise ValueError(f"`{exercise.id}` is worked on paper, so there is no code to use.")
+    before, checked = _latest.get(exercise.id), present_check(exercise)
+    if (obstacle := _obstacle(exercise, checked)) or checked is None:
+        answer, note = exercise.reference, f"Using the reference `{exercise.id}` until {obstacle}."
+        if before and before.result.passed and checked and not checked.result.passed:
+            note += " It passed before you changed it, so run the check again to see why."
     else:
-        waiting = f"your `{result.substituted[0]}`" if result.passed else "yours"
-        note = f"Using the reference `{exercise_id}` until {waiting} passes its check."
-        answer = exercise.reference
+        answer, note = checked.answer, f"Using your `{exercise.id}`."
+        if isinstance(exercise.reference, type) and not isinstance(answer, type):
+            answer = type(answer) if hasattr(answer, "forward") else answer  # `check` took either
     show(note, f'<small style="opacity:0.8">{report.inline(note)}</small>')
     return answer
-
-
-def progress() -> None:
-    """Show the latest check of each exercise in this kernel, and what to do next."""
-    lessons = {curriculum().lesson_of(e): None for e in map(curriculum().find, _latest) if e}
-    results = [
-        _latest[exercise.id][1]
-        if exercise.id in _latest
-        else Result(exercise.id, (Mark("", exercise.points, False),), started=False)
-        for lesson in lessons
-        for exercise in lesson.exercises
-    ]
-    to_do = next((result.exercise for result in results if not result.passed), None)
-    score, total = sum(r.score for r in results), sum(r.max_score for r in results)
-    if not results:
-        summary = "Nothing has been checked since the kernel started. Run the notebook's cells."
-    elif to_do:
-        summary = (
-            f'{score:g} of {total:g} points. Next: `{to_do}`. For help, run `hint("{to_do}")`.'
-        )
-    else:
-        summary = f"{score:g} of {total:g} points. Every checked exercise passes."
-    lines = [*map(title, results), summary]
-    colour = report.COLOURS["passed" if results and not to_do else "not_started"]
-    show("\n".join(lines), report.card(colour, [f"<div>{report.inline(x)}</div>" for x in lines]))

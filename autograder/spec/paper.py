@@ -37,6 +37,7 @@ class Step:
     points: float = 0.5
     choices: tuple[str, ...] = ()  # for a line that is a word
     tolerance: float = 0.011  # enough for two decimals, rounded or cut off
+    working: Callable[[Lines], str] | None = None  # the sum that gives it, with the numbers in
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +55,16 @@ class Problem:
             lines[step.name] = line if step.choices else np.asarray(line)
         return lines
 
+    def worked(self) -> str:
+        """Every line with its working, as a Markdown list."""
+        lines, items = self.solve(), []
+        for step in self.steps:
+            result = f"`{written(lines[step.name])}`"
+            rows = step.working(lines).split("\n") if step.working else []
+            working = "".join(f"\n    - {row}" for row in rows)
+            items.append(f"- `{step.name}`, {step.prompt}: {result}{working}")
+        return "\n".join(items)
+
 
 def written(line: Any) -> str:
     """A line as one would type it, to three decimals."""
@@ -63,6 +74,19 @@ def written(line: Any) -> str:
     if numbers.dtype.kind == "f":
         numbers = numbers.round(3) + 0.0  # adding zero turns -0.0 into 0.0
     return str(numbers.tolist()).replace("inf", "math.inf")
+
+
+def as_typed(line: Any) -> str:
+    """A line for quoting or for working: whole numbers have no point, and small ones survive."""
+    if isinstance(line, str):
+        return f'"{line}"'
+    if np.ndim(line):
+        return f"[{', '.join(map(as_typed, line))}]"
+    number = np.asarray(line).item()
+    if not isinstance(number, float):
+        return str(number)
+    rounded = round(number, 3) if abs(number) >= 0.1 else float(f"{number:.3g}")
+    return f"{rounded + 0.0:.15g}".replace("inf", "math.inf")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

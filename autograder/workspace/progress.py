@@ -7,16 +7,17 @@ from pathlib import Path
 
 import platformdirs
 
-from autograder.checking.result import Mark, Result, as_text, title
+from autograder.checking.result import Mark, Result, as_text
 from autograder.errors import UserError
 from autograder.grading.run.cache import Cache
 from autograder.grading.run.jobs import Outcome, make_job, preload_for
 from autograder.grading.run.pool import LocalRunner, QueuedJob, run_all, usable_cores
-from autograder.masters import Master, builtin_masters
+from autograder.masters import Master, handed_masters
 from autograder.repair import read_work
 from autograder.sandbox import confinement
 from autograder.sandbox.settings import SandboxSettings
 from autograder.work import Work
+from autograder.workspace.rows import exercise_row, question_row
 
 _MOST_AT_ONCE = 4  # where there is no fork server, each process loads a torch of its own
 
@@ -28,7 +29,12 @@ class LessonProgress:
     master: Master
     path: Path | None
     outcome: Outcome
-    unanswered: tuple[str, ...] = ()  # written questions
+    work: Work | None = None
+
+    @property
+    def unanswered(self) -> list[str]:
+        """The written questions that the notebook has no answer to."""
+        return [q for q in self.master.questions if self.work and q not in self.work.written]
 
     @property
     def unfinished(self) -> list[Result]:
@@ -63,7 +69,7 @@ def survey(folder: Path) -> list[LessonProgress]:
     """Where the learner stands in each lesson. Only notebooks that have changed are run."""
     if not folder.exists():
         raise UserError(f"{folder} does not exist. `transformer-course start` makes your copy.")
-    masters = builtin_masters()
+    masters = handed_masters()
     notebooks = _notebooks(folder, masters)
     if not notebooks:
         raise UserError(
@@ -79,10 +85,7 @@ def survey(folder: Path) -> list[LessonProgress]:
         if isinstance(work, str):
             lessons[stem] = LessonProgress(master, path, Outcome(failure=work))
             continue
-        unanswered = tuple(
-            question for question in master.questions if question not in work.written
-        )
-        lessons[stem] = LessonProgress(master, path, _untouched(master), unanswered)
+        lessons[stem] = LessonProgress(master, path, _untouched(master), work)
         if work.started or work.saved_scores:
             queue.append(QueuedJob(str(path.resolve()), make_job(work, master, None), stem))
     # It is the learner's own code. Confining it where we can shows what a grader will see.
@@ -95,27 +98,35 @@ def survey(folder: Path) -> list[LessonProgress]:
     with closing(LocalRunner(settings, preload_for(changed), workers)) as runner:
         for stem, outcome, _ in run_all(queue, runner, cache):
             before = lessons[stem]
-            lessons[stem] = LessonProgress(before.master, before.path, outcome, before.unanswered)
+            lessons[stem] = LessonProgress(before.master, before.path, outcome, before.work)
     return list(lessons.values())
+
+
+def _rows(lesson: LessonProgress) -> Iterator[str]:
+    master, results = lesson.master, {each.exercise: each for each in lesson.outcome.results}
+    for item in master.in_order:
+        if item in master.questions:
+            yield question_row(master, item, lesson.work).text
+        elif result := results.get(item):
+            yield exercise_row(master, item, result.score if result.started else "not started").text
 
 
 def _lines(lesson: LessonProgress, width: int) -> Iterator[str]:
     results, name = lesson.outcome.results, f"{lesson.master.stem:<{width}}"
+    has_written = bool(lesson.work and lesson.work.written)
     if lesson.outcome.failure:
         yield f"! {name}  could not be checked: {lesson.outcome.failure}"
-    elif not lesson.outcome.held and not any(result.started for result in results):
+    elif not (lesson.outcome.held or has_written or any(each.started for each in results)):
         yield f"○ {name}  {'not started' if lesson.path else 'not in this folder'}"
     else:
         passed = len(results) - len(lesson.unfinished)
         score, out_of = sum(r.score for r in results), sum(r.max_score for r in results)
-        sign = "◐" if lesson.unfinished else "✓"
+        sign = "◐" if lesson.unfinished or lesson.unanswered else "✓"
         yield f"{sign} {name}  {passed} of {len(results)} exercises, {score:g} of {out_of:g} points"
-        if lesson.unfinished:
-            yield from (f"    {title(result)}" for result in results)
+        if lesson.unfinished or lesson.unanswered:
+            yield from (f"    {row}" for row in _rows(lesson))
         for exercise, reason in lesson.outcome.held.items():
             yield f"    ! {exercise} would get no score until an instructor looks. {reason}"
-        if lesson.unanswered:
-            yield f"    ○ still to answer in words: {', '.join(lesson.unanswered)}"
 
 
 def _next_step(lessons: Sequence[LessonProgress]) -> str:
@@ -124,11 +135,11 @@ def _next_step(lessons: Sequence[LessonProgress]) -> str:
             return f"Next: open {lesson.path}, which could not be checked."
         if lesson.path and lesson.unfinished:
             first = lesson.unfinished[0]
-            step = f"Next: `{first.exercise}` in {lesson.path}"
+            step = f"Next: {lesson.master.label(first.exercise)} in {lesson.path}"
             return f"{step}\n\n{as_text(first)}" if first.started else step
     for lesson in lessons:
         if lesson.unanswered:
-            return f"Next: the written question `{lesson.unanswered[0]}` in {lesson.path}"
+            return f"Next: {lesson.master.label(lesson.unanswered[0])} in {lesson.path}"
     if missing := [lesson.master.stem for lesson in lessons if lesson.path is None]:
         return f"Next: {missing[0]}. `transformer-course start` brings the missing notebooks."
     return "Every exercise passes."

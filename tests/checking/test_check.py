@@ -381,7 +381,7 @@ def test_mine_is_the_reference_until_the_answer_passes(capsys):
 def test_progress_says_what_is_next(capsys):
     check("attention_by_hand", BY_HAND)
     progress()
-    assert "2.5 of 12.5 points. Next: `softmax`" in capsys.readouterr().out
+    assert "2.5 of 12.5 points. Next: Exercise 1.2" in capsys.readouterr().out
 
 
 def test_hints_come_in_steps_and_the_solution_only_when_asked(capsys):
@@ -389,7 +389,7 @@ def test_hints_come_in_steps_and_the_solution_only_when_asked(capsys):
     for _ in range(4):
         hint("masked_softmax")
         shown.append(capsys.readouterr().out)
-    assert [text.count("**The ") for text in shown] == [1, 2, 3, 3]
+    assert [text.count("**The ") for text in shown] == [1, 2, 2, 2]
     assert "def " not in shown[-1]
     solution("masked_softmax")
     assert "def masked_softmax" in capsys.readouterr().out

@@ -39,10 +39,10 @@ def test_it_says_what_passes_and_what_to_mend(progress, tmp_path, monkeypatch, c
     write_notebook(path, LESSON, ANSWERS | {"attention": attention.source_with(mistake)})
     said = progress()
     assert f"{len(ANSWERS) - 1} of {len(ANSWERS)} exercises" in said
-    assert "✓ softmax" in said and "Next: `attention`" in said and mistake.headline in said
+    assert "✓ Exercise 1.2, softmax" in said and "Next: Exercise 1.4" in said and mistake.headline in said
     write_notebook(path, LESSON, ANSWERS)
     said = progress()
-    assert f"✓ {LESSON}" in said and "Next: the written question" in said
+    assert "○ Question 1.1: not answered" in said and "Next: Question 1.1" in said
     run_nothing(monkeypatch)
     assert progress("my-course") == progress(str(path.relative_to(tmp_path))) == said
     assert list(path.parent.iterdir()) == [path]
@@ -62,13 +62,13 @@ def test_untouched_notebooks_are_not_run(progress, tmp_path, monkeypatch):
     run_nothing(monkeypatch)
     said = progress()
     assert said.count("not started") == len(CURRICULUM.stems)
-    assert f"Next: `{next(iter(ANSWERS))}` in {LESSON}.ipynb" in said
+    assert f"Next: Exercise 1.1 in {LESSON}.ipynb" in said
 
 
 def test_a_renamed_notebook_counts_unless_the_lessons_own_is_there(progress, tmp_path):
     write_notebook(tmp_path / "first try.ipynb", LESSON, ANSWERS)
     (tmp_path / "Untitled.ipynb").write_text("{}", encoding="utf-8")
-    assert f"✓ {LESSON}" in progress()
+    assert f"◐ {LESSON}" in progress()
     write_notebook(tmp_path / f"{LESSON}.ipynb", LESSON, {})
     assert f"○ {LESSON}" in progress()
 
