@@ -3,6 +3,7 @@
 import os
 import tempfile
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import nbformat
@@ -17,6 +18,7 @@ from autograder.errors import UserError
 from autograder.integrations.nbgrader.release import release
 from autograder.notebook import METADATA_KEY, checked_exercise
 from autograder.spec.curriculum import curriculum
+from autograder.storage import replace_file
 
 # Marks outputs that came from shortened experiments, which must never be published.
 _DRAFT = "draft"
@@ -40,7 +42,8 @@ def build(stem: str, rerun: bool = False) -> bool:
     write_order(stem)
     must_run = rerun or not _reuse_outputs(solution, _read(curriculum().solutions, stem))
     if must_run:
-        _execute(stem, solution)
+        with _handing_out(stem, release(solution)):
+            _execute(stem, solution)
     released = release(solution)
     if leaked := list(leaks(solution, released)):
         raise UserError("\n".join(f"notebooks/{stem}.ipynb would show {leak}" for leak in leaked))
@@ -95,6 +98,18 @@ def _reuse_outputs(fresh: NotebookNode, stored: NotebookNode | None) -> bool:
     for cell, before in zip(new, old, strict=True):
         cell.outputs, cell.execution_count = before.outputs, before.execution_count
     return all(cell.execution_count for cell in new)
+
+
+@contextmanager
+def _handing_out(stem: str, released: NotebookNode) -> Iterator[None]:
+    """Put a lesson in notebooks/ while it runs: `progress` reads the page's numbers there."""
+    path = curriculum().notebooks / f"{stem}.ipynb"
+    before = path.read_bytes() if path.exists() else None
+    replace_file(path, nbformat.writes(released))
+    try:
+        yield
+    finally:
+        path.unlink() if before is None else replace_file(path, before)
 
 
 def _execute(stem: str, notebook: NotebookNode) -> None:
