@@ -39,7 +39,11 @@ def test_it_says_what_passes_and_what_to_mend(progress, tmp_path, monkeypatch, c
     write_notebook(path, LESSON, ANSWERS | {"attention": attention.source_with(mistake)})
     said = progress()
     assert f"{len(ANSWERS) - 1} of {len(ANSWERS)} exercises" in said
-    assert "✓ Exercise 1.2, softmax" in said and "Next: Exercise 1.4" in said and mistake.headline in said
+    assert (
+        "✓ Exercise 1.2, softmax" in said
+        and "Next: Exercise 1.4" in said
+        and mistake.headline in said
+    )
     write_notebook(path, LESSON, ANSWERS)
     said = progress()
     assert "○ Question 1.1: not answered" in said and "Next: Question 1.1" in said
