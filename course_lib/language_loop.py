@@ -19,12 +19,12 @@ def training_loop(
 ) -> None:
     """Take one step for each rate, each on the next batch.
 
-    batches gives (inputs, targets), both (batch, length), and may
-    never end. model(inputs) gives logits, (batch, length, vocab).
+    batches gives one (inputs, targets) for each rate, both of shape
+    (batch, length). model(inputs) gives (batch, length, vocab).
     After each update, call report with that batch's mean loss as a
     plain number. report may leave the model in eval mode.
     """
-    for rate, (inputs, targets) in zip(rates, batches, strict=False):
+    for rate, (inputs, targets) in zip(rates, batches, strict=True):
         model.train()
         for group in optimizer.param_groups:
             group["lr"] = rate

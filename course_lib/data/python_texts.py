@@ -1,5 +1,6 @@
 """Two texts that come with Python, under its own licence. They vary a little between versions."""
 
+import re
 import sysconfig
 from functools import cache
 from pathlib import Path
@@ -12,11 +13,12 @@ MODULES = (
     "plistlib pprint pydoc random shutil smtplib socket statistics subprocess tarfile tempfile "
     "textwrap threading trace traceback wave"
 )
+_RULED_LINE = re.compile(r"[-=*]{4}")
 
 
 @cache
 def library_source() -> str:
-    """About 1.8 MB of the standard library's source code."""
+    """About 2 MB of the standard library's source code."""
     folder = Path(sysconfig.get_path("stdlib"))
     paths = [folder / f"{name}.py" for name in MODULES.split()]
     return "\n".join(path.read_text(encoding="utf-8") for path in paths if path.is_file())
@@ -24,6 +26,7 @@ def library_source() -> str:
 
 @cache
 def manual() -> str:
-    """About 0.4 MB of English: the pages that `help` shows, with no paragraph repeated."""
+    """About 0.3 MB of English: the pages that `help` shows, without tables, titles or repeats."""
     paragraphs = (paragraph for page in topics.values() for paragraph in page.split("\n\n"))
-    return "\n\n".join(dict.fromkeys(" ".join(paragraph.split()) for paragraph in paragraphs))
+    prose = (" ".join(each.split()) for each in paragraphs if not _RULED_LINE.search(each))
+    return "\n\n".join(dict.fromkeys(prose))

@@ -75,7 +75,7 @@ def holds_a_model(folder: Path) -> bool:
 
 def write_model(gpt: GPT, folder: Path) -> None:
     """Write the four files, whatever is there."""
-    weights = {name: p.detach().cpu().contiguous() for name, p in gpt.model.named_parameters()}
+    weights = {name: p.detach().cpu().contiguous() for name, p in gpt.parameters().items()}
     config = {**llama_config(gpt.size, len(gpt.tokenizer)), FORMAT_KEY: FORMAT}
     tokenizer_config = {
         "tokenizer_class": "PreTrainedTokenizerFast",

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import torch
+from torch import Tensor
 
 from course_lib.decoding import Sampling, generate
 from course_lib.gpt.errors import GPTError, require_number, require_whole
@@ -14,6 +15,11 @@ from course_lib.pretrained import llama
 from course_lib.pretrained import parts as blocks
 from course_lib.pretrained.files import Config
 from course_lib.tokens import BytePairTokenizer
+
+_IN_BLOCK = (
+    *(f"self_attn.{name}" for name in ("q_proj.linear", "k_proj.linear", "v_proj", "out_proj")),
+    *("ffn.gate", "ffn.up", "ffn.down", "norm1", "norm2"),
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -34,6 +40,14 @@ class GPT:
     @property
     def device(self) -> torch.device:
         return next(self.model.parameters()).device
+
+    def parameters(self) -> dict[str, Tensor]:
+        """By the names that the exercises fix. A learner's class may list one under another."""
+        in_blocks = (
+            f"stack.layers.{n}.{name}" for n in range(self.size.layers) for name in _IN_BLOCK
+        )
+        names = (f"{name}.weight" for name in ("embedding.tokens", *in_blocks, "stack.final_norm"))
+        return {name: self.model.get_parameter(name) for name in names}
 
     def write(
         self, prompt: str = "", tokens: int = 100, temperature: float = 0.8, seed: int = 0
@@ -100,5 +114,6 @@ def new_gpt(
     with torch.random.fork_rng(devices=[]):
         model = build(size, len(tokenizer), parts)
         torch.default_generator.manual_seed(seed_for(seed, "first weights"))
-        parts.set_first_weights(dict(model.named_parameters()))
-    return GPT(model, tokenizer, size)
+        gpt = GPT(model, tokenizer, size)
+        parts.set_first_weights(gpt.parameters())
+    return gpt

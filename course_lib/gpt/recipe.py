@@ -62,7 +62,6 @@ class Preset:
 
 
 PRESETS = {
-    "quick": Preset(512, Size(1, 48, 2, 24), Recipe(steps=240, batch=32, rate=0.03, decay=0)),
-    "standard": Preset(768, Size(4, 128, 4, 128), Recipe(steps=1000, decay=0.1, dropout=0.1)),
-    "long": Preset(768, Size(4, 128, 4, 128), Recipe(steps=4000, decay=0.1, dropout=0.2)),
+    "quick": Preset(512, Size(1, 48, 2, 24), Recipe(steps=300, batch=32, rate=0.03, decay=0)),
+    "standard": Preset(768, Size(4, 128, 4, 128), Recipe(steps=800, decay=0.1, dropout=0.05)),
 }

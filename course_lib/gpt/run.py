@@ -7,10 +7,11 @@ from dataclasses import asdict, astuple, dataclass
 from itertools import islice
 from pathlib import Path
 
+import psutil
 import torch
 
 from course_lib.gpt import folder as files
-from course_lib.gpt.errors import GPTError, Stopped
+from course_lib.gpt.errors import GPTError, Stopped, require_whole
 from course_lib.gpt.model import new_gpt
 from course_lib.gpt.noise import dropping_out, shuffled_batches
 from course_lib.gpt.optimizer import MuonAndAdamW
@@ -59,9 +60,11 @@ class Run:
                 f"The text is too short for windows of {size.context} tokens, since it makes only "
                 f"{len(text.train) + len(text.validation):,}: use more text or a shorter context."
             )
+        device = torch.device(device or best_device())
+        _refuse_too_large(size, recipe, len(text.tokenizer), device)
         self.text, self.recipe, self.parts = text, recipe, parts
         self.gpt = new_gpt(text.tokenizer, size, parts, recipe.seed)
-        self.gpt.model.to(device or best_device())
+        self.gpt.model.to(device)
         self.optimizer = MuonAndAdamW(self.gpt.model, recipe, parts)
         self.losses: list[float] = []
         self.looks: list[Look] = []
@@ -92,6 +95,7 @@ class Run:
 
         After an error or an interrupt, the run is back at a recent step and can be trained again.
         """
+        require_whole("looks", looks, 0, 1000)
         try:
             self._take_steps(looks, prompt, show)
         except BaseException as error:
@@ -133,6 +137,8 @@ class Run:
         ids, length = self.text.train.to(self.gpt.device), self.gpt.size.context
         batches = shuffled_batches(ids, length, recipe.batch, recipe.seed, parts.text_windows)
         rest = islice(batches, left.start, left.stop)
+        if self.looks:
+            show(self.looks[-1])  # where an earlier call got to
         between_steps()
         with torch.enable_grad(), dropping_out(model, recipe.dropout, noise):
             parts.training_loop(model, self.optimizer, rest, rates, MAX_NORM, report)
@@ -177,3 +183,18 @@ class Run:
         if changed := [key for key, value in self._settings.items() if saved.get(key) != value]:
             raise GPTError(f"{folder} holds a run with different {', '.join(changed)}: {advice}.")
         self._restore(content)
+
+
+def _refuse_too_large(size: Size, recipe: Recipe, vocab: int, device: torch.device) -> None:
+    """A low estimate of the activations, so that nothing that would fit is refused."""
+    per_token = size.layers * (16 * size.d_model + size.n_heads * size.context) + 2 * vocab
+    needed = 4 * per_token * recipe.batch * size.context
+    if device.type == "cuda":
+        memory = torch.cuda.get_device_properties(device).total_memory
+    else:
+        memory = psutil.virtual_memory().total
+    if needed > memory:
+        raise GPTError(
+            f"A step would need over {needed / 1e9:,.0f} GB of memory, and there is "
+            f"{memory / 1e9:,.0f}: use a smaller batch, context or model."
+        )

@@ -47,7 +47,7 @@ def score(
     length = min(length or gpt.size.context, len(ids) - 1)
     inputs, targets = parts.text_windows(ids.to(gpt.device), length, 0)
     every = math.ceil(inputs.numel() / most_tokens)
-    inputs, targets = inputs[::every], targets[::every]
+    inputs, targets = inputs[::every].contiguous(), targets[::every].contiguous()
     rows = max(1, TOKENS_AT_ONCE // length)
     with evaluating(gpt.model):
         losses = [

@@ -1,17 +1,19 @@
 """From a file to two rows of ids: one to train on, and one held out."""
 
 import random
+import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 
 import torch
 from torch import Tensor
 
+from course_lib.data import sheets
 from course_lib.gpt.errors import GPTError, require_whole
 from course_lib.gpt.parts import REFERENCE_PARTS, Parts
 from course_lib.tokens import BytePairTokenizer, split_chunks, to_bytes
 
-MAX_BYTES, MIN_CHARACTERS, MAX_MERGES = 20_000_000, 2_000, 4096
+MAX_BYTES, MIN_CHARACTERS, MAX_MERGES = sheets.MAX_BYTES, 2_000, 4096
 # Encoding a chunk takes time in the square of its length, and a genome is one chunk.
 LONGEST_CHUNK = 80
 PASSAGE, MOST_PASSAGES, NEW_BYTES_PER_MERGE = 500, 2000, 64
@@ -33,20 +35,19 @@ class Text:
 
 
 def read_text(path: str | Path) -> str:
-    """A UTF-8 file's text, with every kind of line ending made a newline."""
+    """A file's text, from UTF-8, UTF-16 or Windows-1252, with every line ending made a newline."""
     file = Path(path).expanduser()
+    if not file.is_file():
+        problem = "is a folder, not a text file" if file.is_dir() else "does not exist"
+        raise GPTError(f"{path} {problem}.")
+    _refuse_large(str(path), file.stat().st_size)
+    not_text = GPTError(f"{path} cannot be read as plain text: save it as a .txt file.")
+    if zipfile.is_zipfile(file):  # as Word's files and e-books are
+        raise not_text
     try:
-        if not file.is_file():
-            problem = "is a folder, not a text file" if file.is_dir() else "does not exist"
-            raise GPTError(f"{path} {problem}.")
-        _refuse_large(str(path), file.stat().st_size)
-        text = file.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise GPTError(f"{path} cannot be read: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        text = "\0"
-    if "\0" in text:
-        raise GPTError(f"{path} is not plain text in UTF-8: save it again as that.")
+        text = sheets.read_text(file)
+    except sheets.DataError:
+        raise not_text from None
     _refuse_short(str(path), text)
     return text
 
