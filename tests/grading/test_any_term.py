@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
+from random import Random
 
 import pytest
 from hypothesis import HealthCheck, Phase, settings
@@ -30,8 +31,6 @@ from tests.grading.terms import EXERCISE, ONE, QUESTION, TWO, Instructor, notebo
 USERS = ("ann", "bo", "cy")
 ESSAYS = ("Apples.", "Bananas.")
 ANSWERS = [(None, ""), (2, ESSAYS[0]), (4, ESSAYS[0]), (2, ESSAYS[1]), (1, "")]
-# Hypothesis seeds these. Its own draws start so small that a short run would seldom meet a clash.
-dice = st.randoms(use_true_random=True)
 
 
 class Killed(BaseException):
@@ -75,18 +74,20 @@ class Sent:
 class AnyTerm(RuleBasedStateMachine):
     course = system = None
 
-    @initialize(rng=dice)
-    def begin(self, rng):
+    @initialize(seed=st.integers())
+    def begin(self, seed):
+        # Hypothesis orders the steps. Its own draws are too alike for a short run to meet clashes.
+        self.rng = Random(seed)
         self.folder = Path(tempfile.mkdtemp())
         self.us = Instructor(self.folder, shutil.copytree(self.course, self.folder / "course"))
-        self.downloads, self.minutes = [], rng.sample(range(1, 1400), 999)
+        self.downloads, self.minutes = [], self.rng.sample(range(1, 1400), 999)
         self.received, self.numbers = [], {}  # in the order in which they first came
         self.decisions, self.marks, self.ids, self.before = [], {}, {}, {}
         self.release = count()
         self.set_penalty(25)
         self.patch = pytest.MonkeyPatch()
         for _ in range(2):
-            self.a_download_comes(rng)
+            self.a_download_comes()
 
     def teardown(self):
         if hasattr(self, "patch"):
@@ -101,69 +102,71 @@ class AnyTerm(RuleBasedStateMachine):
         hour, minute = divmod(sent.minute, 60)
         return f"Week_{sent.user}_attempt_2030-01-10-{hour:02}-{minute:02}-00_w.ipynb"
 
-    def sent(self, rng, user, lesson, assignment):
+    def sent(self, user, lesson, assignment):
         minute = 0 if self.system == "folders" else self.minutes.pop()
-        return Sent(user, lesson, assignment, rng.choice(ANSWERS), minute)
+        return Sent(user, lesson, assignment, self.rng.choice(ANSWERS), minute)
 
-    @rule(rng=dice)
-    def a_download_comes(self, rng):
-        lesson, other = rng.choice([(ONE, TWO), (ONE, TWO), (TWO, ONE)])
-        sent = [self.sent(rng, e, lesson, lesson) for e in rng.sample(USERS, rng.randint(1, 3))]
+    @rule()
+    def a_download_comes(self):
+        lesson, other = self.rng.choice([(ONE, TWO), (ONE, TWO), (TWO, ONE)])
+        sent = [
+            self.sent(e, lesson, lesson) for e in self.rng.sample(USERS, self.rng.randint(1, 3))
+        ]
         is_evident = len(sent) > 2 and all(each.answers[0] for each in sent)
-        if rng.random() < 0.4:
-            sent.append(self.sent(rng, rng.choice(USERS), other, lesson))
-        surname = rng.choice(["lee", "roy"])
+        if self.rng.random() < 0.4:
+            sent.append(self.sent(self.rng.choice(USERS), other, lesson))
+        surname = self.rng.choice(["lee", "roy"])
         files = {self.file_name(e, surname): notebook(e.lesson, *e.answers) for e in sent}
         self.downloads.append((files, lesson))
         self.received += [each for each in sent if each not in self.received]
-        self.run(rng, files, lesson="" if is_evident else lesson)
+        self.run(files, lesson="" if is_evident else lesson)
         with open_term(self.us.out, None, Formgrader()) as term:
             new = {e.file: e.number for e in term.attempts.values() if e.run >= self.first_run}
         for each, file in zip(sent, files, strict=True):
             if each not in self.numbers:
                 self.numbers[each] = new[file]
 
-    @rule(rng=dice)
-    def an_old_download_is_graded_again(self, rng):
-        files, lesson = rng.choice(self.downloads)
-        self.run(rng, files, name=rng.choice(["submissions.zip", "other.zip"]), lesson=lesson)
+    @rule()
+    def an_old_download_is_graded_again(self):
+        files, lesson = self.rng.choice(self.downloads)
+        self.run(files, name=self.rng.choice(["submissions.zip", "other.zip"]), lesson=lesson)
 
-    @rule(rng=dice)
-    def a_roster_comes(self, rng):
-        enrolled = rng.sample(USERS, rng.randint(1, 3))
+    @rule()
+    def a_roster_comes(self):
+        enrolled = self.rng.sample(USERS, self.rng.randint(1, 3))
         rows = "".join(f"{user},{501 + USERS.index(user)}\n" for user in enrolled)
-        self.run(rng, roster=f"id,user id\n{rows}")
+        self.run(roster=f"id,user id\n{rows}")
 
     def set_penalty(self, percent):
         self.penalty = percent / 100
         dues = (f"lessons.{lesson}.due = 2030-01-10 11:40:00" for lesson in (ONE, TWO))
         self.us.policy("\n".join([f"late.percent_per_day = {percent}", *dues]))
 
-    @rule(rng=dice)
-    def the_policy_and_the_checks_change(self, rng):
-        self.set_penalty(rng.choice([0, 25, 50]))
+    @rule()
+    def the_policy_and_the_checks_change(self):
+        self.set_penalty(self.rng.choice([0, 25, 50]))
         release = str(next(self.release))
-        self.us.runner.most = rng.randint(1, 4)
+        self.us.runner.most = self.rng.randint(1, 4)
         self.patch.setattr(standard, "checks_fingerprint", lambda: release)
-        self.run(rng)
+        self.run()
 
-    def mark_some(self, rng):
+    def mark_some(self):
         """Whatever the formgrader shows, which after a kill may not be what will count."""
         for path in sorted(self.us.course.glob("autograded/*/*/*.ipynb")):
-            if rng.random() < 0.25:
+            if self.rng.random() < 0.25:
                 student, lesson = path.parts[-3:-1]
                 cells = json.loads(path.read_bytes())["cells"]
                 (text,) = (cell["source"] for cell in cells if grade_id(cell) == QUESTION[lesson])
                 essay = next((each for each in ESSAYS if each in text), "")
-                score = rng.choice([0, 0.5, 1.5, None])
+                score = self.rng.choice([0, 0.5, 1.5, None])
                 self.us.mark(student, QUESTION[lesson], score)
                 self.marks[self.user_of(student), lesson, essay] = score
 
-    @rule(rng=dice)
-    def a_decision_is_made(self, rng):
-        verb, sent = rng.choice(["accept", "withdraw", "pick"]), rng.choice(self.received)
+    @rule()
+    def a_decision_is_made(self):
+        verb, sent = self.rng.choice(["accept", "withdraw", "pick"]), self.rng.choice(self.received)
         self.decisions.append((verb, sent))
-        self.mark_some(rng)
+        self.mark_some()
         self.us.decide(verb, self.numbers[sent])
         self.compare()
 
@@ -174,13 +177,13 @@ class AnyTerm(RuleBasedStateMachine):
         self.us.decide("undo")
         self.compare()
 
-    def run(self, rng, files=None, **options):
+    def run(self, files=None, **options):
         self.first_run = self.runs() + 1
-        self.mark_some(rng)
-        if rng.random() < 0.5:
-            with killed_at(rng.randint(1, 50)):
+        self.mark_some()
+        if self.rng.random() < 0.5:
+            with killed_at(self.rng.randint(1, 50)):
                 self.us.grade(files, **options)
-            self.mark_some(rng)
+            self.mark_some()
         self.us.grade(files, **options)
         self.compare()
 

@@ -171,6 +171,7 @@ Instructor(Path(sys.argv[1]), Path(sys.argv[1], "course")).grade(sent(essay="It 
 @pytest.mark.parametrize(
     ("owner", "step"),
     [
+        ("autograder.grading.pipeline", "receive"),
         ("autograder.grading.pipeline", "assess_all"),
         ("autograder.integrations.nbgrader.gradebook:Gradebook", "enter"),
         ("autograder.integrations.nbgrader.autograded", "write_autograded"),
@@ -185,9 +186,10 @@ def test_a_kill_never_leaves_the_old_mark_beside_the_new_answer(marked, owner, s
     if shown.exists():
         is_new = "It doubles." in shown.read_text(encoding="utf-8")
         assert marked.in_formgrader("a", WHY)[0] == (None if is_new else 1.5)
-    with pytest.raises(UserError, match="did not finish"):
-        read_grades(marked.out, None, Formgrader())
-    assert "mark of 1.5 and comment stayed" in attention(marked.grade())[0]
+    if step != "receive":  # which is all saved or, as here, not at all
+        with pytest.raises(UserError, match="did not finish"):
+            read_grades(marked.out, None, Formgrader())
+    assert "1.5 and comment stayed" in attention(marked.grade(sent(essay="It doubles.")))[0]
     assert marked.item("a", WHY) == (None, "pending")
     marked.decide("pick", 1)
     assert marked.item("a", WHY) == (1.5, "marked")
