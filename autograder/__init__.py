@@ -7,14 +7,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from autograder.checking.class_checks import load_checks
     from autograder.checking.drills import drill
     from autograder.checking.explaining.explanation import example
     from autograder.checking.hints import hint
     from autograder.checking.session import check, mine
+    from autograder.spec.exercise import CodeExercise, Criterion, Hints, Mistake, OffLimits
     from autograder.workspace.notebook_progress import progress
     from autograder.workspace.solutions import solution
 
-__all__ = ["check", "drill", "example", "hint", "mine", "progress", "solution"]
+__all__ = ["check", "drill", "example", "hint", "load_checks", "mine", "progress", "solution"]
+__all__ += ["CodeExercise", "Criterion", "Hints", "Mistake", "OffLimits"]  # for an author
 
 _MODULES = {
     "check": "checking.session",
@@ -24,10 +27,11 @@ _MODULES = {
     "mine": "checking.session",
     "progress": "workspace.notebook_progress",
     "solution": "workspace.solutions",
+    "load_checks": "checking.class_checks",
 }
 
 
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'autograder' has no attribute {name!r}")
-    return getattr(import_module(f"autograder.{_MODULES[name]}"), name)
+    return getattr(import_module(f"autograder.{_MODULES.get(name, 'spec.exercise')}"), name)

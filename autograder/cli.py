@@ -29,18 +29,18 @@ COMMANDS = {
     "export": export,
     "build": build,
 }
-EXTRAS = {"jupyterlab": "lab", "jupytext": "dev", "distributed": "cluster"}
+EXTRAS = {"jupyterlab": "lab", "distributed": "cluster"}
 # An instructor's packages, by the names that they are imported under.
 EXTRAS |= dict.fromkeys(
     [
         "alembic",
+        "jupytext",
         "latex2mathml",
         "markdown_it",
         "mdit_py_plugins",
         "nbgrader",
         "nh3",
         "sqlalchemy",
-        "wheel",
     ],
     "local",
 )

@@ -1,13 +1,24 @@
 """A lesson's master copy: the notebook with the model answers, which says what is marked."""
 
 import json
-from dataclasses import dataclass
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from pathlib import Path
+from typing import Any
 
 from autograder.errors import UserError
-from autograder.notebook import check_id, checked_exercise, grade_id, heading_in
+from autograder.notebook import (
+    CHECKS_TAG,
+    check_id,
+    checked_exercise,
+    grade_id,
+    heading_in,
+    without_hidden,
+)
 from autograder.spec.curriculum import curriculum
+from autograder.spec.seal import from_text
 
 
 @dataclass(frozen=True)
@@ -30,6 +41,11 @@ class Master:
     exercises: dict[str, float]  # id -> points, in the lesson's order
     questions: dict[str, float]  # the written questions, likewise
     path: Path
+    # Among the exercises: ordinary nbgrader test cells, each with its hidden tests, which `cells`
+    # lack; and the seals of the instructor's own.
+    tests: dict[str, str] = field(default_factory=dict)
+    seals: dict[str, str] = field(default_factory=dict)
+    other_answers: tuple[str, ...] = ()  # cells to fill in with no points or check of their own
 
     @property
     def points(self) -> dict[str, float]:
@@ -58,30 +74,41 @@ class Master:
 
     def grade_id(self, item: str) -> str:
         """The cell that holds an exercise's or a question's mark."""
-        return check_id(item) if item in self.exercises else item
+        return check_id(item) if item in self.exercises and item not in self.tests else item
+
+    def without_tests(self) -> "Master":
+        """With only the exercises that a name in the learner's code answers."""
+        named = {key: points for key, points in self.exercises.items() if key not in self.tests}
+        return replace(self, exercises=named, tests={})
 
 
-def read_master(path: Path) -> Master:
+def read_master(path: Path, seals: Mapping[str, str] | None = None) -> Master:
     try:
         raw_cells = json.loads(path.read_text(encoding="utf-8-sig"))["cells"]
     except (ValueError, KeyError, TypeError) as error:
         raise UserError(f"{path} is not a notebook ({error}). Restore it from a copy.") from None
-    cells, exercises, questions = [], {}, {}
+    return master_of(raw_cells, path, seals or {})
+
+
+def master_of(raw_cells: Sequence[Any], path: Path, seals: Mapping[str, str]) -> Master:
+    cells, exercises, questions, tests, answers = [], {}, {}, {}, []
     for raw in raw_cells:
         marking = raw["metadata"].get("nbgrader", {})
-        name = grade_id(raw)
+        name, source = grade_id(raw), "".join(raw["source"])
         tags = tuple(raw["metadata"].get("tags", ()))
-        cells.append(Cell(raw.get("id", ""), raw["cell_type"], "".join(raw["source"]), tags, name))
+        cells.append(Cell(raw.get("id", ""), raw["cell_type"], without_hidden(source), tags, name))
+        points = float(marking.get("points") or 0)
         if marking.get("task") or (marking.get("grade") and marking.get("solution")):
-            questions[name] = float(marking["points"])
+            questions[name] = points
+        elif marking.get("solution"):
+            answers.append(name)
+        elif marking.get("grade") and "check(" in source and (exercise := checked_exercise(name)):
+            exercises[exercise] = points
         elif marking.get("grade"):
-            if not (exercise := checked_exercise(name)):
-                raise UserError(
-                    f"{path} has a test cell of its own, {name!r}, which only `nbgrader "
-                    "autograde` can run. Put such cells in a separate nbgrader assignment."
-                )
-            exercises[exercise] = float(marking["points"])
-    return Master(path.stem, tuple(cells), exercises, questions, path)
+            exercises[name], tests[name] = points, source
+    own = {name: seal for name, seal in seals.items() if name in exercises}
+    others = tuple(name for name in answers if name not in exercises)
+    return Master(path.stem, tuple(cells), exercises, questions, path, tests, own, others)
 
 
 def builtin_masters() -> dict[str, Master]:
@@ -90,11 +117,22 @@ def builtin_masters() -> dict[str, Master]:
     return {path.stem: read_master(path) for path in paths}
 
 
+# In a learner's kernel: the class's version of a lesson, as its notebook has described itself.
+class_masters: dict[str, Master] = {}
+
+
 def handed_masters() -> dict[str, Master]:
     """The lessons as this installation hands them to a learner, without model answers."""
-    return _read_once(curriculum().notebooks)
+    return _read_once(curriculum().notebooks) | class_masters
+
+
+def _with_public_seals(master: Master) -> Master:
+    loading = "".join(cell.source for cell in master.cells if CHECKS_TAG in cell.tags)
+    texts = re.findall(r'^    "(.+)",$', loading, re.MULTILINE)
+    return replace(master, seals={from_text(text).id: text for text in texts})
 
 
 @cache
 def _read_once(folder: Path) -> dict[str, Master]:
-    return {path.stem: read_master(path) for path in sorted(folder.glob("*.ipynb"))}
+    """Seals are code, so they come from what is installed, and never from a learner's folder."""
+    return {p.stem: _with_public_seals(read_master(p)) for p in sorted(folder.glob("*.ipynb"))}

@@ -10,6 +10,8 @@ from autograder.errors import UserError
 # Cell tags. Grading runs the set-up cells and skips the demonstrations.
 SETUP_TAG = "setup"
 DEMO_TAG = "demo"
+# What comes from a course's own/ folder, and the cell that loads the checks of its exercises.
+OWN_TAG, CHECKS_TAG = "own", "own-checks"
 # The key of our own notebook metadata (`lesson`, `edition`) and cell metadata (`blank`).
 METADATA_KEY = "transformer_course"
 GIVEN_KEY = "given"  # under it: the digests of the stubs and set-up cells as they were handed out
@@ -29,6 +31,15 @@ BEGIN_SOLUTION, END_SOLUTION = "### BEGIN SOLUTION", "### END SOLUTION"
 MODEL_ANSWER, MARKING_GUIDE = "**Model answer.**", "**Marking guide.**"
 # What nbgrader leaves in place of an answer.
 CODE_STUB, WRITTEN_STUB = "# YOUR CODE HERE", "YOUR ANSWER HERE"
+_HIDDEN = re.compile(
+    r"^.*BEGIN (HIDDEN TESTS|MARK SCHEME)(?s:.*?(?:END \1[^\n]*\n?|\Z))", re.MULTILINE
+)
+
+
+def without_hidden(source: str) -> str:
+    """A cell's text without the hidden tests and mark schemes that nbgrader keeps from learners."""
+    return _HIDDEN.sub("", source)
+
 
 # What the page calls the things that are marked, in the headings above them.
 EXERCISE, QUESTION = "Exercise", "Question"

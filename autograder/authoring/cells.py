@@ -37,7 +37,9 @@ def for_nbgrader(
     return cell
 
 
-def exercise_cells(exercise: Exercise, number: str, statement: str) -> list[NotebookNode]:
+def exercise_cells(
+    exercise: Exercise, number: str, statement: str, is_private: bool = False
+) -> list[NotebookNode]:
     """The statement with its folded help, the answer and the check."""
     time = f"about {exercise.minutes} minutes" if exercise.minutes else None
     effort = ", ".join(filter(None, [exercise.difficulty, time, _points(exercise.points)]))
@@ -47,8 +49,9 @@ def exercise_cells(exercise: Exercise, number: str, statement: str) -> list[Note
         answer = new_code_cell(f"{BEGIN_SOLUTION}\n{exercise.source}\n{END_SOLUTION}")
         answer.metadata[METADATA_KEY] = {"blank": exercise.filled({})}
     else:
-        barred = filter(None, [exercise.off_limits.words, f"`{exercise.package}.{exercise.id}`"])
-        parts.append(f"**Off limits:** {'; '.join(barred)}.")
+        reference = "" if is_private else f"`{exercise.package}.{exercise.id}`"
+        barred = "; ".join(filter(None, [exercise.off_limits.words, reference]))
+        parts.append(barred and f"**Off limits:** {barred}.")
         answer = new_code_cell(mark_bodies(exercise.source))
     idea = {"Show me the idea": exercise.hints.idea} if exercise.hints else {}
     for symptom, advice in {**exercise.help, **idea}.items():

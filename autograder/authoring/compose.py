@@ -85,7 +85,10 @@ def write_order(stem: str) -> None:
 
 
 def _written_cells(stem: str) -> list[NotebookNode]:
-    text = (curriculum().solutions / f"{stem}.md").read_text(encoding="utf-8")
+    return parse_lesson_text((curriculum().solutions / f"{stem}.md").read_text(encoding="utf-8"))
+
+
+def parse_lesson_text(text: str) -> list[NotebookNode]:
     return list(jupytext.reads(text, fmt={"extension": ".md", "split_at_heading": True}).cells)
 
 

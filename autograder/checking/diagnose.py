@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from autograder.checking.findings import Expected, close, holds
+from autograder.checking.findings import Expected, close, holds, sealed_expectations
 from autograder.checking.kernel_state import standard_state
 from autograder.checking.probe import observe
 from autograder.spec.arrays import unpack
@@ -18,6 +18,8 @@ from autograder.spec.trial import Note
 @lru_cache(maxsize=256)
 def expectations(exercise: CodeExercise, seed: int) -> dict[str, Expected]:
     """What the reference records, by criterion."""
+    if exercise.seal:
+        return sealed_expectations(exercise.seal, seed)
     expected = {}
     with standard_state():
         for criterion in exercise.criteria:
@@ -43,6 +45,8 @@ def observed(
     exercise: CodeExercise, mistake: Mistake, index: int, seed: int
 ) -> tuple[Observation, bool]:
     """What a mistake records for one criterion, and whether it has changed an input by then."""
+    if exercise.seal:
+        return exercise.seal.mistakes[exercise.mistakes.index(mistake)].observations[index], False
     changed = index > 0 and observed(exercise, mistake, index - 1, seed)[1]
     answer = _implementation(exercise, mistake)
     seen, trial = observe(exercise, answer, exercise.criteria[index], seed, changed)

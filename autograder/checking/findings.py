@@ -10,6 +10,7 @@ import numpy as np
 from autograder.checking.result import Comparison, Grid
 from autograder.spec.arrays import unpack
 from autograder.spec.evidence import Array, Fault, Observation
+from autograder.spec.seal import Seal
 from autograder.spec.trial import Note
 
 _KIND_WORDS = {"bool": "booleans", "int": "integers", "float": "floats", "text": "text"}
@@ -42,6 +43,17 @@ class Expected:
 
     values: Mapping[str, Array]
     notes: Mapping[str, Note]
+
+
+def sealed_expectations(seal: Seal, seed: int) -> dict[str, Expected]:
+    """What a private reference recorded, by criterion."""
+    return {
+        criterion: Expected(
+            {name: due.value for name, due in records.items()},
+            {name: Note(d.role, d.axes, d.tolerance, d.draw) for name, d in records.items()},
+        )
+        for criterion, records in seal.due[seed].items()
+    }
 
 
 def close(theirs: np.ndarray, expected: np.ndarray, tolerance: float) -> np.ndarray:

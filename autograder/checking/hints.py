@@ -31,6 +31,8 @@ def _next_hint(name: object) -> str:
     ]
     if _given[item] < len(hints):
         more = "*Run this again for the next hint.*"
+    elif exercise.seal:
+        more = "*That is the last hint.*"
     else:
         more = f'*That is the last hint. `solution("{item}")` shows the answer.*'
     return "\n\n".join([*hints[: _given[item]], more])

@@ -13,6 +13,7 @@ from autograder.checking.kernel_state import standard_state
 from autograder.checking.learner_code import LearnerCode, quote_line
 from autograder.checking.other_names import renames
 from autograder.checking.renamed import Caller, right_naming, under
+from autograder.checking.seeds import VISIBLE_SEED
 from autograder.checking.watch import Watch
 from autograder.spec.arrays import pack
 from autograder.spec.curriculum import curriculum
@@ -50,7 +51,9 @@ def probe(
     watch, naming = watching(exercise, code), None
 
     def run(tried: Any, criterion: Criterion, caller: Caller) -> tuple[Observation, Trial]:
-        return observe(exercise, tried, criterion, seed, caller=caller)
+        # This process never has a private reference's records on another seed.
+        known = VISIBLE_SEED if exercise.seal else seed
+        return observe(exercise, tried, criterion, known, caller=caller)
 
     with standard_state() as printed, code.replacing({name: blocks[name] for name in substitute}):
         observations = _observe_all(exercise, answer, seed, watch.call)

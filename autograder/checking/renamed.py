@@ -7,8 +7,9 @@ from typing import Any, Self
 
 from torch import Tensor, nn
 
-from autograder.checking.findings import Expected, findings
+from autograder.checking.findings import Expected, findings, sealed_expectations
 from autograder.checking.other_names import LISTS, Naming, at, namings
+from autograder.checking.seeds import VISIBLE_SEED
 from autograder.spec.evidence import Observation
 from autograder.spec.exercise import CodeExercise, Criterion
 from autograder.spec.trial import Trial
@@ -30,6 +31,9 @@ def right_naming(exercise: CodeExercise, answer: Any, run: Runner) -> Naming | N
         return result
 
     trials = {c: run(exercise.reference, c, keeping)[1] for c in exercise.criteria}
+    expected = {c.name: Expected(trial.values, trial.notes) for c, trial in trials.items()}
+    if exercise.seal:
+        expected = sealed_expectations(exercise.seal, VISIBLE_SEED)
     run(answer, exercise.criteria[0], keeping)
     if not isinstance(built.get(answer), nn.Module):
         return None
@@ -37,8 +41,8 @@ def right_naming(exercise: CodeExercise, answer: Any, run: Runner) -> Naming | N
     def is_right(naming: Naming) -> bool:
         renaming = under(naming, answer, operator.call)
         return not any(
-            any(findings(run(answer, criterion, renaming)[0], Expected(trial.values, trial.notes)))
-            for criterion, trial in trials.items()
+            any(findings(run(answer, criterion, renaming)[0], expected[criterion.name]))
+            for criterion in exercise.criteria
         )
 
     candidates = islice(namings(built[exercise.reference], built[answer]), MAX_NAMINGS)

@@ -58,10 +58,13 @@ def check(exercise_id: str, answer: Any, *, seed: int = VISIBLE_SEED) -> Result:
     exercise, record = curriculum().find(exercise_id), None
     if exercise is None:
         result = Result(str(exercise_id), (), True, "unknown_exercise", _no_such(exercise_id))
+    elif exercise.seal and seed != VISIBLE_SEED:
+        reason = "This exercise of your class's can be checked on one seed only. Leave `seed` out."
+        result = Result(exercise.id, (), True, None, reason)
     else:
         prober = partial(probe, exercise, answer)
         result = assess(exercise, prober, seed)
-        if secret := os.environ.get(SECRET_VARIABLE):
+        if secret := not exercise.seal and os.environ.get(SECRET_VARIABLE):
             result = confirm(exercise, result, prober, hidden_seed(secret, exercise.id))
         elif result.started and (record := record_check(exercise, answer, result)):
             result = replace(result, advice=(*result.advice, *grading_warnings(record)))
@@ -165,7 +168,10 @@ def mine(exercise_id: str | float) -> Any:
     if not isinstance(exercise, CodeExercise):
         raise ValueError(f"`{exercise.id}` is worked on paper, so there is no code to use.")
     before, checked = _latest.get(exercise.id), present_check(exercise)
-    if (obstacle := _obstacle(exercise, checked)) or checked is None:
+    if (obstacle := _obstacle(exercise, checked)) and exercise.seal:
+        answer = checked.answer if checked else exercise.reference
+        note = f"The reference `{exercise.id}` is private, so this may go wrong until {obstacle}."
+    elif obstacle or checked is None:
         answer, note = exercise.reference, f"Using the reference `{exercise.id}` until {obstacle}."
         if before and before.result.passed and checked and not checked.result.passed:
             note += " It passed before you changed it, so run the check again to see why."

@@ -43,7 +43,7 @@ def run(options: argparse.Namespace) -> int:
         from autograder.workspace.lab import open_lab
 
         # A returning learner gets JupyterLab's own memory of the open tabs.
-        opening = curriculum().stems[0]
+        opening = min(path.stem for path in curriculum().notebooks.glob("*.ipynb"))
         first = opening if any(notebook.stem == opening for notebook in copied) else ""
         open_lab(options.folder, first, not options.no_browser, options.port)
     return 0

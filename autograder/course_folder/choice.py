@@ -13,8 +13,8 @@ from autograder.spec.curriculum import curriculum
 
 def lessons_named(typed: Sequence[str], stems: Sequence[str]) -> list[str]:
     """The stems that words such as `1-4`, `7,9` and `10_some_topic` stand for, in order."""
-    chosen = set()
-    for word in re.split(r"[\s,;]+", re.sub(r"\s*[-–]\s*", "-", " ".join(typed)).strip(" ,;")):
+    chosen: set[str] = set()
+    for word in re.findall(r"[^\s,;]+", re.sub(r"\s*[-–]\s*", "-", " ".join(typed))):
         if span := re.fullmatch(r"(\d+)-(\d+)", word):
             first, last = (stems.index(find_lesson(end, stems)) for end in span.groups())
             if first > last:

@@ -3,15 +3,17 @@
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import filelock
 import nbformat
 from nbformat import NotebookNode
 
-from autograder.course_folder.choice import course_lessons, lessons_named
+from autograder.course_folder.checks_cell import with_checks
+from autograder.course_folder.review import problems
 from autograder.course_folder.sources import read_notebook, updated
+from autograder.course_folder.wanted import wanted_notebooks
 from autograder.errors import UserError
 from autograder.grading.contents import (
     CONTENTS_FILE,
@@ -25,6 +27,7 @@ from autograder.grading.policy_file import POLICY_FILE, read_policy
 from autograder.handout import HANDOUT, write_handout
 from autograder.integrations.nbgrader.generate import Generated, Generator
 from autograder.integrations.nbgrader.saved_cells import saving_cells
+from autograder.masters import Master, builtin_masters
 from autograder.spec.curriculum import curriculum
 from autograder.storage import replace_file, store
 
@@ -58,26 +61,20 @@ def _write(path: Path, notebook: NotebookNode) -> None:
     replace_file(path, nbformat.v4.writes(notebook) + "\n")
 
 
-def _wanted(
-    folder: Path, contents: Contents, add: Sequence[str], notes: list[str]
-) -> tuple[dict[str, NotebookNode], Contents]:
-    """Each notebook as it would be without the edits in source/, and the course's new contents."""
-    added = lessons_named(add, curriculum().stems) if add else []
-    notebooks = {
-        stem: read_notebook(curriculum().solutions / f"{stem}.ipynb")
-        for stem in course_lessons(folder, contents, added, notes)
-    }
-    return notebooks, replace(contents, offered=tuple(curriculum().stems))
-
-
 def _draft_sources(
-    folder: Path, draft: Path, wanted: Mapping[str, NotebookNode], notes: list[str]
+    folder: Path,
+    draft: Path,
+    wanted: Mapping[str, NotebookNode],
+    contents: Contents,
+    notes: list[str],
 ) -> dict[str, NotebookNode]:
     sources = {}
     for stem, new in wanted.items():
         path = source_path(folder, stem)
         edited = read_notebook(path) if path.exists() else None
         sources[stem], conflicts = updated(stem, edited, new)
+        seals = contents.seals.get(stem, {}).values()
+        sources[stem].cells = with_checks(sources[stem].cells, seals)
         if sources[stem] == edited:
             replace_file(source_path(draft, stem), path.read_bytes())
         else:
@@ -101,6 +98,20 @@ def _draft_release(
                 draft / "release" / stem / name, (folder / "source" / stem / name).read_bytes()
             )
     return generated
+
+
+def _require_sound(
+    folder: Path, masters: Mapping[str, Master], generated: Mapping[str, Generated]
+) -> None:
+    read_policy(folder / POLICY_FILE, masters)
+    known = {name for master in builtin_masters().values() for name in master.exercises}
+    found = [
+        f"In {stem}, {problem}"
+        for stem, master in masters.items()
+        for problem in problems(master, generated[stem].released, known)
+    ]
+    if found:
+        raise UserError("\n".join(found))
 
 
 def _differences(folder: Path, draft: Path) -> list[Path]:
@@ -137,11 +148,11 @@ def refresh(folder: Path, add: Sequence[str] = ()) -> Refreshed:
     done = Refreshed()
     with _drafting(folder) as draft:
         before = read_contents(folder)
-        wanted, contents = _wanted(folder, before, add, done.notes)
-        sources = _draft_sources(folder, draft, wanted, done.notes)
+        wanted, contents = wanted_notebooks(folder, before, add, done.notes)
+        sources = _draft_sources(folder, draft, wanted, contents, done.notes)
         store(draft / CONTENTS_FILE, contents, private=True)
-        read_policy(folder / POLICY_FILE, course_masters(draft))
         generated = _draft_release(folder, draft, sources)
+        _require_sound(folder, course_masters(draft), generated)
         write_handout([draft / "release" / stem for stem in sources], draft / HANDOUT)
         names = _differences(folder, draft)
         outdated = _outdated(folder, draft, {*before.own_notebooks, *curriculum().stems})

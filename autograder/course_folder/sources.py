@@ -9,6 +9,7 @@ from pathlib import Path
 import nbformat
 from nbformat import NotebookNode
 
+from autograder.course_folder.checks_cell import without_checks
 from autograder.course_folder.merge import Given, as_given, key_of, merge
 from autograder.errors import UserError
 from autograder.notebook import METADATA_KEY, UNEDITED_KEY, lookup
@@ -39,7 +40,8 @@ def _given(stem: str, edited: NotebookNode, new: Sequence[NotebookNode]) -> list
         return [Given(*row) for row in json.loads(stored)]
     first = [Given(*row) for row in first_release(curriculum().solutions).get(stem, ())]
     present = {each.digest for each in as_given(edited.cells)}
-    shared = [each for each in as_given(new) if each.key in set(map(key_of, edited.cells))]
+    keys = set(map(key_of, edited.cells))
+    shared = [each for each in as_given(new) if each.key in keys or each.digest in present]
     return max(first, shared, key=lambda cells: sum(each.digest in present for each in cells))
 
 
@@ -49,7 +51,8 @@ def updated(
     """`new` with the instructor's edits, and a sentence on each conflict."""
     notebook, conflicts = deepcopy(new), list[str]()
     if edited is not None:
-        notebook.cells, conflicts = merge(_given(stem, edited, new.cells), edited.cells, new.cells)
+        given = _given(stem, edited, new.cells)
+        notebook.cells, conflicts = merge(given, without_checks(edited.cells), new.cells)
         notebook.metadata.update({k: v for k, v in edited.metadata.items() if k != METADATA_KEY})
     # In the notebook, so that it stays true of a copy, a backup or a tab that was left open.
     account = json.dumps(as_given(new.cells), ensure_ascii=False)

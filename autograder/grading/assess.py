@@ -62,7 +62,15 @@ def _due(term: Term) -> dict[Limits, list[_Due]]:
     checks, course = (standard.checks_fingerprint(), _cache_token(term)), term.course
     settings = defaultdict(RunSettings, term.store.settings.all())
     standards = {
-        stem: digest(checks, course.secret, master.cells, master.points, settings[stem])
+        stem: digest(
+            checks,
+            course.secret,
+            master.cells,
+            master.points,
+            master.tests,
+            master.seals,
+            settings[stem],
+        )
         for stem, master in course.masters.items()
     }
     met, due = term.store.standards.all(), defaultdict(list)

@@ -19,6 +19,8 @@ class Contents:
     offered: tuple[str, ...] = ()  # the curriculum's lessons, whether the course took them or not
     takes_new_lessons: bool = True
     own_notebooks: tuple[str, ...] = ()
+    adopted: tuple[str, ...] = ()  # those of them that were made in source/, and not from text
+    places: dict[str, str] = field(default_factory=dict)  # the marked cell before each own text
     # By lesson and id: the instructor's exercises, with their hidden inputs and model answers.
     seals: dict[str, dict[str, str]] = field(default_factory=dict)
 

@@ -39,7 +39,8 @@ def course_stems(folder: Path) -> list[str]:
 
 def course_masters(folder: Path) -> dict[str, Master]:
     require_finished(folder)
-    return {stem: read_master(source_path(folder, stem)) for stem in course_stems(folder)}
+    seals = read_contents(folder).seals
+    return {s: read_master(source_path(folder, s), seals.get(s, {})) for s in course_stems(folder)}
 
 
 def make_secret(folder: Path) -> None:

@@ -80,7 +80,7 @@ def _outline(cells: tuple[Cell, ...], to_fill: frozenset[str]) -> Outline:
 
 
 def _to_fill(master: Master) -> frozenset[str]:
-    return frozenset([*master.exercises, *master.questions])
+    return frozenset([*master.points.keys() - master.tests.keys(), *master.other_answers])
 
 
 def outline_of(master: Master) -> Outline:

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from autograder.masters import Cell, Master
-from autograder.notebook import METADATA_KEY, SETUP_TAG, WRITTEN_STUB, check_id, lookup
-from autograder.repair.saved_notebook import Notebook, load_notebook
+from autograder.notebook import METADATA_KEY, SETUP_TAG, WRITTEN_STUB, lookup
+from autograder.repair.saved_notebook import Notebook, load_notebook, typed_cells
 from autograder.work import Work
 
 _KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
@@ -39,8 +39,8 @@ def _pictures(text: str, notebook: Path | Notebook) -> dict[str, Any]:
 
 
 def _marking(cell: Cell, master: Master) -> dict[str, Any]:
-    graded = master.questions | {check_id(key): points for key, points in master.exercises.items()}
-    solution = cell.grade_id in master.exercises or cell.grade_id in master.questions
+    graded = {master.grade_id(item): points for item, points in master.points.items()}
+    solution = cell.grade_id in (*master.without_tests().points, *master.other_answers)
     marking = {
         "grade_id": cell.grade_id,
         "grade": cell.grade_id in graded,
@@ -59,7 +59,11 @@ def rebuild(notebook: Path | Notebook, work: Work, master: Master) -> dict[str, 
         if cell.type == "code" and not cell.grade_id and SETUP_TAG not in cell.tags:
             continue
         built = new_cell(cell.id or f"cell-{place}", cell.type, cell.source)
-        if cell.grade_id in master.exercises:
+        if cell.grade_id in master.other_answers:
+            typed = typed_cells(load_notebook(notebook))
+            theirs = (e.source for e in typed if cell.id == e.id or cell.grade_id == e.grade_id)
+            built["source"] = next(theirs, "")
+        elif cell.grade_id in master.exercises and cell.grade_id not in master.tests:
             built["source"] = _answer_source(cell.grade_id, work)
         elif cell.grade_id in master.questions:
             built["source"] = work.written.get(cell.grade_id, WRITTEN_STUB)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from autograder.masters import Master
 from autograder.notebook import SETUP_TAG, check_id
+from autograder.repair.cell_tests import with_tests
 from autograder.repair.found import Found, as_code, find_answers, has_labels, snippet_of
 from autograder.repair.notebook_code import code_of
 from autograder.repair.outline import outline_of, recognise, squash
@@ -97,7 +98,7 @@ def read_work(
     lesson = lesson or recognise(notebook, masters, source.name if isinstance(source, Path) else "")
     if not lesson:
         raise UnreadableNotebook("it has none of the exercises or text of a lesson being graded")
-    master, cells = masters[lesson], typed_cells(notebook)
+    master, cells = masters[lesson].without_tests(), typed_cells(notebook)
     code = code_of(cells, master)
     found = find_answers(cells, code, master)
     definitions = {exercise: each.answer.definition for exercise, each in found.items()}
@@ -112,7 +113,7 @@ def read_work(
     readings = tuple(each for key in checks for each in others.of(key, checks[key]))
     started = {key for key, each in found.items() if each.is_started}
     started.update(reading.exercise for reading in readings)
-    return Work(
+    work = Work(
         lesson=lesson,
         program=tuple(_program(master, found)),
         answers={
@@ -134,3 +135,4 @@ def read_work(
             if (version := _python_needed(key, found.get(key), code, checks[key]))
         },
     )
+    return with_tests(work, cells, masters[lesson])

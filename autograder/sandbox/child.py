@@ -19,6 +19,7 @@ from autograder.checking.probe import probe
 from autograder.checking.seeds import VISIBLE_SEED
 from autograder.checking.watch import Watch, watching_new_threads
 from autograder.sandbox import confinement
+from autograder.sandbox.cell_tests import run_test
 from autograder.sandbox.channel import Channel
 from autograder.sandbox.messages import (
     OUT_OF_MEMORY,
@@ -30,9 +31,12 @@ from autograder.sandbox.messages import (
 )
 from autograder.sandbox.program import Notebook, Program, describe
 from autograder.sandbox.settings import MB
+from autograder.spec.cell_test import CellTest
 from autograder.spec.curriculum import curriculum
 from autograder.spec.evidence import Evidence, Fault
 from autograder.spec.exercise import CodeExercise
+from autograder.spec.seal import Seal
+from autograder.spec.unsealing import unseal
 from autograder.spec.weights import Shapes, known_shapes
 
 
@@ -82,15 +86,17 @@ def _watch_for(program: Program) -> type[Watch]:
 def _evidence(
     notebook: Notebook,
     watch: type[Watch],
-    exercise_id: str,
+    what: str | Seal | CellTest,
     seed: int,
     names: tuple[str, ...],
     shapes: dict[str, Shapes],
 ) -> Evidence:
-    answer = notebook.answer(exercise_id)
+    answer = notebook.answer(what if isinstance(what, str) else what.id)
+    if isinstance(what, CellTest):
+        return run_test(what, vars(sys.modules["__main__"]))
     if type(answer) is Fault:
         return Evidence(fault=answer)
-    exercise = curriculum().find(exercise_id)
+    exercise = unseal(what) if isinstance(what, Seal) else curriculum().find(what)
     assert exercise is not None
     if isinstance(exercise, CodeExercise):
         known_shapes(exercise.reference).update(shapes)

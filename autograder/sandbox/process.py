@@ -27,9 +27,11 @@ from autograder.sandbox.messages import (
 from autograder.sandbox.program import Program
 from autograder.sandbox.settings import MB, GraderFault, SandboxSettings
 from autograder.sandbox.watchdog import Watchdog, await_end, kill, too_much_memory
-from autograder.spec.curriculum import curriculum
+from autograder.spec.cell_test import CellTest
 from autograder.spec.evidence import Evidence
 from autograder.spec.exercise import CodeExercise
+from autograder.spec.lesson import Exercise
+from autograder.spec.seal import Seal
 from autograder.spec.weights import Shapes, known_shapes
 
 _GARBLED = "interfered with the grader's channel"
@@ -41,15 +43,21 @@ class Stopped(Exception):
     """The learner's code ended its process, or broke a limit. The message ends a sentence."""
 
 
-def _shapes_to_share(exercise_id: str, seed: int) -> dict[str, Shapes]:
+def _shapes_to_share(exercise: Exercise | CellTest, seed: int) -> dict[str, Shapes]:
     """What the judge has learnt of a reference's shapes, so that no process builds it again.
 
     They tell of the hidden inputs, so they never go with the visible seed, which is rehearsed.
     """
-    exercise = curriculum().find(exercise_id)
     if seed == VISIBLE_SEED or not isinstance(exercise, CodeExercise):
         return {}
     return known_shapes(exercise.reference).copy()
+
+
+def _what_to_probe(exercise: Exercise | CellTest, seed: int) -> str | Seal | CellTest:
+    """The process knows the curriculum's exercises by id. Of a seal it gets one seed's inputs."""
+    if isinstance(exercise, CellTest):
+        return exercise
+    return exercise.seal.without_secrets(VISIBLE_SEED, seed) if exercise.seal else exercise.id
 
 
 class LearnerProcess:
@@ -101,12 +109,12 @@ class LearnerProcess:
         return known and (self.position is None or position > self.position)
 
     def probe(
-        self, exercise_id: str, seed: int, substitute: tuple[str, ...], seconds: float
+        self, exercise: Exercise | CellTest, seed: int, substitute: tuple[str, ...], seconds: float
     ) -> Evidence:
-        shapes = _shapes_to_share(exercise_id, seed)
+        what, shapes = _what_to_probe(exercise, seed), _shapes_to_share(exercise, seed)
         self.watchdog.expect(seconds)
         try:
-            self._channel.send(pickle.dumps((exercise_id, seed, substitute, shapes)))
+            self._channel.send(pickle.dumps((what, seed, substitute, shapes)))
         except OSError:
             self._explain_end()
         message = self._receive()

@@ -6,10 +6,11 @@ import os
 import pkgutil
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from importlib import import_module
 from importlib.util import find_spec
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -31,6 +32,8 @@ class Curriculum:
     package: str
     reference_packages: tuple[str, ...]  # where the model answers are written
     root: Path  # holds notebooks/ and solutions/
+    # In a learner's kernel: the instructor's own exercises that the notebook has loaded, by id.
+    added: dict[str, Exercise] = field(default_factory=dict, repr=False)
 
     @property
     def notebooks(self) -> Path:
@@ -62,7 +65,8 @@ class Curriculum:
         return map(self.lesson, self.stems)
 
     def exercises(self) -> Iterator[Exercise]:
-        return (exercise for each in self.lessons() for exercise in each.exercises)
+        usual = (exercise for each in self.lessons() for exercise in each.exercises)
+        return chain(self.added.values(), usual)
 
     def find(self, exercise_id: object) -> Exercise | None:
         return next((each for each in self.exercises() if each.id == exercise_id), None)
@@ -78,7 +82,10 @@ class Curriculum:
 @cache
 def _earlier_references(curriculum: Curriculum, exercise: Exercise) -> dict[str, object]:
     references = {}
-    for earlier in curriculum.exercises():
+    lessons = curriculum.lessons()
+    if seal := exercise.seal:  # a private answer stands in for nothing, and may use any of these
+        lessons = map(curriculum.lesson, {seal.lesson}.intersection(curriculum.stems))
+    for earlier in (each for lesson in lessons for each in lesson.exercises):
         if earlier is exercise:
             break
         if hasattr(earlier, "reference"):

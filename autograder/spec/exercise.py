@@ -22,6 +22,7 @@ from autograder.spec.edits import (
     replacements,
 )
 from autograder.spec.local_names import with_local_names
+from autograder.spec.seal import Seal
 from autograder.spec.trial import Trial
 from autograder.spec.wording import Wording
 
@@ -44,6 +45,8 @@ class Task:
     minutes: int | None = None
     hints: Hints | None = None
     help: Mapping[str, str] = field(default_factory=dict)
+    # Set by `unseal` alone. The reference is then a stub, and what it recorded is in here.
+    seal: Seal | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from autograder.errors import UserError
-from autograder.notebook import METADATA_KEY, grade_id
+from autograder.notebook import CLASS_EDITION_KEY, METADATA_KEY, grade_id
 from autograder.spec.curriculum import curriculum
 from autograder.storage import replace_file
 
@@ -45,20 +45,27 @@ def refresh(folder: Path) -> Iterator[Copied | Updated | LeftAlone]:
         if not own.exists():
             replace_file(own, lesson.read_text(encoding="utf-8"))
             yield Copied(own)
-        elif _edition(own) not in (None, _edition(lesson)):
+        elif _is_outdated(own, lesson):
             try:
                 yield _update(own, lesson)
             except UserError as error:
                 yield LeftAlone(own, str(error))
 
 
-def _edition(path: Path) -> str | None:
-    """None for a file that is not recognisably ours, which is then left alone."""
+def _edition(path: Path, key: str) -> str | None:
     try:
         notebook = json.loads(path.read_text(encoding="utf-8-sig"))
-        return str(notebook["metadata"][METADATA_KEY]["edition"])
+        return str(notebook["metadata"][METADATA_KEY][key])
     except (ValueError, KeyError, TypeError):
         return None
+
+
+def _is_outdated(own: Path, lesson: Path) -> bool:
+    """Never a file that is not recognisably ours, nor a class's lesson beside the plain one."""
+    for_class = _edition(lesson, CLASS_EDITION_KEY)
+    if edition := _edition(own, CLASS_EDITION_KEY):
+        return for_class not in (None, edition)
+    return _edition(own, "edition") not in (None, _edition(lesson, "edition"))
 
 
 def _update(own: Path, lesson: Path) -> Updated:

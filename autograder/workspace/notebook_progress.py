@@ -19,6 +19,8 @@ class _Lesson:
 
     def rows(self) -> Iterator[Row]:
         for item in self.master.in_order:
+            if item in self.master.tests:
+                continue  # an ordinary test cell tells the kernel nothing
             if item in self.master.exercises:
                 yield self._exercise(item)
             else:

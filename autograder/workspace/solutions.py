@@ -19,6 +19,8 @@ def _model_answer(name: object) -> str:
     if (item := id_of(name)) is None:
         return unknown(name)
     if exercise := curriculum().find(item):
+        if exercise.seal:
+            return f"`{item}` is your instructor's own exercise, and its answer is private."
         return f"```python\n{exercise.source}\n```"
     return _written_answer(items_called(name)[0][0], item)
 

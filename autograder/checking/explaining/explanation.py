@@ -67,6 +67,8 @@ def _explanations(
     with suppress(Exceeded):
         location = locate(attempts, program, model, first, met, cost)
     yield (result := replace(result, line=location.line, location=location.sentences))
+    if exercise.seal:
+        return  # only the reference could say what a smaller input should give
     repaired = location.repaired and location.repaired()
     if found := find_example(attempts, program.build(), first, cost, repaired):
         _examples[exercise.id] = found

@@ -35,6 +35,8 @@ def locate(
     theirs, failure = _traced(attempts, Tracer(program), first)
     if failure is None or not theirs.results:
         return Location()
+    if attempts.exercise.seal:
+        return _locate_alone(attempts, program, theirs, first, met, cost)
     tracer = Tracer(model, keeps_all=True, calls=len(theirs.results))
     divergence = Divergence(theirs, _traced(attempts, tracer, first)[0])
     stage = first_wrong_stage(divergence)
@@ -44,6 +46,29 @@ def locate(
     seen = (*_operands_at_error(divergence), *stage.sentences)
     if repair is None:
         return Location(program.line_of(symptom) if symptom else None, (*seen, *sentences))
+    return _repaired(program, repair, first, seen)
+
+
+def _locate_alone(
+    attempts: Attempts,
+    program: Program,
+    theirs: Trace,
+    first: Criterion,
+    met: list[Criterion],
+    cost: int,
+) -> Location:
+    """With no reference to trace, an edit can draw only on the answer's own code and values."""
+    alone = Divergence(theirs, theirs)
+    raised = theirs.raised_at if theirs.results[alone.call] is None else None
+    seen = _operands_at_error(alone)
+    if repair := find_repair(attempts, Edits(alone, _leads(alone, raised)), first, met, cost):
+        return _repaired(program, repair, first, seen)
+    return Location(program.line_of(raised) if raised else None, seen)
+
+
+def _repaired(
+    program: Program, repair: Repair, first: Criterion, seen: tuple[str, ...]
+) -> Location:
     edit = repair.edit
     repaired = partial(program.edited, edit.target, edit.replacement) if repair.is_whole else None
     return Location(program.line_of(edit.place), (*seen, _told(program, repair, first)), repaired)

@@ -14,6 +14,7 @@ from autograder.checking.seeds import hidden_seed
 from autograder.masters import Master
 from autograder.notebook import SETUP_TAG
 from autograder.sandbox.settings import Preload
+from autograder.spec.cell_test import CellTest
 from autograder.spec.curriculum import curriculum
 from autograder.work import Reading, SavedScore, Snippet, Work
 
@@ -28,6 +29,12 @@ class Job:
     readings: tuple[Reading, ...] = ()
     saved_scores: tuple[tuple[str, SavedScore], ...] = ()
     newer_syntax: tuple[tuple[str, str], ...] = ()  # exercise id and the Python that it needs
+    seals: tuple[tuple[str, str], ...] = ()  # the id and the seal of each instructor's exercise
+    tests: tuple[CellTest, ...] = ()  # these are not among the exercises
+    test_program: tuple[Snippet, ...] = ()
+
+    def tests_alone(self) -> "Job":
+        return Job(self.lesson, (), (), tests=self.tests, test_program=self.test_program)
 
 
 @dataclass(frozen=True)
@@ -47,17 +54,20 @@ class Outcome:
 
 
 def make_job(work: Work, master: Master, secret: str | None) -> Job:
-    exercises = tuple(master.exercises)
+    exercises = tuple(master.without_tests().exercises)
     seeds = () if secret is None else tuple(hidden_seed(secret, each) for each in exercises)
     return Job(
         work.lesson,
         exercises,
-        work.program,
+        tuple(each for each in work.program if each.exercise not in master.tests),
         tuple(work.syntax_errors.items()),
         seeds,
         work.readings,
         tuple(work.saved_scores.items()),
         tuple(work.newer_syntax.items()),
+        tuple(master.seals.items()),
+        tuple(CellTest(key, master.exercises[key], text) for key, text in master.tests.items()),
+        tuple(each for each in work.program if master.tests and each.exercise not in exercises),
     )
 
 

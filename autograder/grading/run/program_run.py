@@ -10,6 +10,7 @@ from autograder.grading.run.jobs import Job
 from autograder.sandbox.process import LearnerProcess, Stopped
 from autograder.sandbox.program import Program
 from autograder.sandbox.settings import GraderFault, SandboxSettings
+from autograder.spec.cell_test import CellTest
 from autograder.spec.curriculum import curriculum
 from autograder.spec.evidence import Evidence, Fault
 from autograder.spec.lesson import Exercise
@@ -66,14 +67,18 @@ class ProgramRun:
         loading = [t for t in self.troubles if any(f" of {label} raised " in t for label in labels)]
         return [*self._errors.get((exercise_id, substitute), ()), *loading]
 
-    def probe(self, exercise: Exercise, seed: int, substitute: tuple[str, ...]) -> Evidence:
+    def probe(
+        self, exercise: Exercise | CellTest, seed: int, substitute: tuple[str, ...]
+    ) -> Evidence:
         evidence = self._probe(exercise, seed, substitute)
         if not self._hidden:
             faults = (evidence.fault, *(each.fault for each in evidence.observations.values()))
             self._errors[exercise.id, substitute] = [each.message for each in faults if each]
         return evidence
 
-    def _probe(self, exercise: Exercise, seed: int, substitute: tuple[str, ...]) -> Evidence:
+    def _probe(
+        self, exercise: Exercise | CellTest, seed: int, substitute: tuple[str, ...]
+    ) -> Evidence:
         exercise_id = exercise.id
         if exercise_id in self._syntax_errors:
             return Evidence(fault=Fault("error", self._syntax_errors[exercise_id]))
@@ -88,14 +93,16 @@ class ProgramRun:
             while process := self._loaded():
                 try:
                     seconds = self._seconds_after(self.stops)
-                    return process.probe(exercise_id, seed, substitute, seconds)
+                    return process.probe(exercise, seed, substitute, seconds)
                 except Stopped as reason:
                     if not process.probes_answered or process.watchdog.timed_out:
                         return self._stopped(exercise_id, str(reason))
                     self.close()  # an earlier answer may have taken the memory or the disk
         return Evidence(fault=Fault("stopped", "This notebook was stopped too often."))
 
-    def _calls_a_stopped_answer(self, exercise: Exercise) -> bool:
+    def _calls_a_stopped_answer(self, exercise: Exercise | CellTest) -> bool:
+        if isinstance(exercise, CellTest):
+            return False
         earlier = curriculum().earlier_references(exercise)
         return any(
             re.search(rf"(?<![\w.]){name}\(", snippet.source)

@@ -8,12 +8,14 @@ from functools import cache, partial
 
 from autograder.checking.assess import assess, confirm
 from autograder.checking.result import Result
+from autograder.grading.run.cell_tests import score_tests
 from autograder.grading.run.holds import reason_to_hold
 from autograder.grading.run.jobs import Job, Outcome
 from autograder.grading.run.program_run import ProgramRun, judging
 from autograder.sandbox.settings import GraderFault, SandboxSettings
 from autograder.spec.curriculum import curriculum
 from autograder.spec.lesson import Exercise
+from autograder.spec.unsealing import unseal_text
 from autograder.work import Reading, Snippet
 
 # So that a notebook full of endless loops cannot hold up a class.
@@ -40,11 +42,21 @@ class _Round:
     stops: int = 0
 
 
+def _exercise(name: str, job: Job) -> Exercise:
+    if text := dict(job.seals).get(name):
+        own = unseal_text(text)
+        seeds = dict(zip(job.exercises, job.hidden_seeds, strict=False))
+        if own.seal and seeds and seeds[name] not in own.seal.due:
+            raise GraderFault(f"`{name}` was recorded under another secret, so run `refresh`")
+        return own
+    usual = curriculum().lesson(job.lesson).exercises if job.lesson in curriculum().stems else ()
+    if found := next((each for each in usual if each.id == name), None) or curriculum().find(name):
+        return found
+    raise GraderFault(f"this release of the course has no exercise `{name}`")
+
+
 def _exercises(job: Job) -> list[Exercise]:
-    known = {exercise.id: exercise for exercise in curriculum().lesson(job.lesson).exercises}
-    if unknown := [name for name in job.exercises if name not in known]:
-        raise GraderFault(f"this release of the course has no exercise `{unknown[0]}`")
-    return [known[name] for name in job.exercises]
+    return [_exercise(name, job) for name in job.exercises]
 
 
 def _with_troubles(result: Result, troubles: list[str]) -> Result:
@@ -81,7 +93,7 @@ def _job_for(readings: Mapping[str, Reading], job: Job) -> Job:
     seeds = dict(zip(job.exercises, job.hidden_seeds, strict=False))
     program = (*_setup(job), *(each for one in readings.values() for each in one.snippets))
     hidden_seeds = tuple(seeds[exercise] for exercise in readings if seeds)
-    return Job(job.lesson, tuple(readings), program, hidden_seeds=hidden_seeds)
+    return Job(job.lesson, tuple(readings), program, hidden_seeds=hidden_seeds, seals=job.seals)
 
 
 def _try_readings(job: Job, settings: SandboxSettings, first: _Round) -> dict[str, list[_Tried]]:
@@ -146,10 +158,11 @@ _controlling = threading.Lock()
 def _control(blank: Job, settings: SandboxSettings) -> None:
     """If the model answers fail here, the machine is at fault and no score can be trusted."""
     with judging:
-        models = [Snippet(each.source, "the model answer", each.id) for each in _exercises(blank)]
+        sources = {e.id: e.seal.model_answer if e.seal else e.source for e in _exercises(blank)}
+    models = [Snippet(text, "the model answer", name) for name, text in sources.items()]
     control = _run(replace(blank, program=(*blank.program, *models)), settings)
     for result in (each.final for each in control.tried.values()):
-        if not result.passed:
+        if not result.passed and sources[result.exercise]:  # a learner's seal has no answer
             why = " ".join([result.headline, *result.evidence, *control.notes])
             raise GraderFault(f"the model answer to `{result.exercise}` fails here too: {why}")
 
@@ -157,10 +170,23 @@ def _control(blank: Job, settings: SandboxSettings) -> None:
 def _run_and_control(job: Job, settings: SandboxSettings) -> Outcome:
     first = _run(job, settings)
     if not all(each.final.passed for each in first.tried.values()):
-        blank = Job(job.lesson, job.exercises, _setup(job), hidden_seeds=job.hidden_seeds)
+        blank = Job(job.lesson, job.exercises, _setup(job), (), job.hidden_seeds, seals=job.seals)
         with _controlling:
             _control(blank, settings)
     return _outcome(job, first, _try_readings(job, settings, first))
+
+
+def _with_tests(outcome: Outcome, job: Job, settings: SandboxSettings) -> Outcome:
+    if not job.tests:
+        return outcome
+    tested = score_tests(job, settings)
+    return replace(
+        outcome,
+        results=outcome.results + tested.results,
+        notes=tuple(dict.fromkeys(outcome.notes + tested.notes)),
+        needs_attention=outcome.needs_attention or tested.needs_attention,
+        held=outcome.held | tested.held,
+    )
 
 
 def run_job(job: Job, settings: SandboxSettings) -> Outcome:
@@ -168,7 +194,7 @@ def run_job(job: Job, settings: SandboxSettings) -> Outcome:
     failure = ""
     for _ in range(2):  # a fault such as a killed process seldom comes twice
         try:
-            return _run_and_control(job, settings)
+            return _with_tests(_run_and_control(job, settings), job, settings)
         except GraderFault as fault:
             failure = str(fault)
         except Exception as error:

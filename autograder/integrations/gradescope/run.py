@@ -10,6 +10,7 @@ import msgspec
 
 from autograder.checking.result import Result, as_text
 from autograder.errors import UserError
+from autograder.grading.contents import read_contents
 from autograder.grading.course import Course, read_secret
 from autograder.grading.policy import DECIMALS
 from autograder.grading.policy_file import POLICY_FILE, read_policy
@@ -142,7 +143,8 @@ def _results(
 
 def grade_upload(root: Path) -> Results:
     folder = root / "source" / COURSE_FOLDER
-    masters = {path.stem: read_master(path) for path in sorted(folder.glob("*.ipynb"))}
+    seals, paths = read_contents(folder).seals, sorted(folder.glob("*.ipynb"))
+    masters = {path.stem: read_master(path, seals.get(path.stem)) for path in paths}
     course = Course(
         folder, read_secret(folder), read_policy(folder / POLICY_FILE, masters), masters
     )

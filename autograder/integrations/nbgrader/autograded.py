@@ -14,7 +14,7 @@ from autograder.grading.markdown import make_cell_safe
 from autograder.grading.records.answers import answer_digests
 from autograder.grading.records.entries import Assessment
 from autograder.masters import Master
-from autograder.notebook import METADATA_KEY, check_id, grade_id, lookup
+from autograder.notebook import METADATA_KEY, grade_id, lookup
 from autograder.repair import read_work, rebuild
 from autograder.repair.saved_notebook import load_notebook
 from autograder.storage import replace_file
@@ -88,9 +88,11 @@ def write_autograded(
     cells = {grade_id(cell): cell for cell in notebook["cells"]}
     for exercise in master.exercises:
         if result := assessment.result(exercise):
-            cells[check_id(exercise)]["outputs"] = scored_outputs(result, marks[exercise] or 0)
+            cells[master.grade_id(exercise)]["outputs"] = scored_outputs(
+                result, marks[exercise] or 0
+            )
         elif reason := assessment.held(master).get(exercise):
-            cells[check_id(exercise)]["outputs"] = unscored_outputs(reason)
+            cells[master.grade_id(exercise)]["outputs"] = unscored_outputs(reason)
     if time:
         replace_file(path.with_name("timestamp.txt"), f"{time:%Y-%m-%d %H:%M:%S.%f} UTC")
     replace_file(path, json.dumps(notebook))

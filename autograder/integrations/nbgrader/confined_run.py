@@ -20,7 +20,7 @@ from autograder.grading.run.pool import LocalRunner
 from autograder.integrations.nbgrader.autograded import Json, scored_outputs, unscored_outputs
 from autograder.integrations.nbgrader.preprocessors import Processed
 from autograder.masters import Master
-from autograder.notebook import check_id, grade_id
+from autograder.notebook import grade_id
 from autograder.repair import read_work
 from autograder.sandbox import confinement
 from autograder.sandbox.settings import MB, Limits, SandboxSettings
@@ -125,8 +125,8 @@ class RunSubmission(Execute):
             outputs = (
                 unscored_outputs(held[name]) if name in held else _scored(results[name], points)
             )
-            cells[check_id(name)].outputs = nbformat.from_dict(outputs)
-        resources[_UNSCORED], resources[_FAILURE] = set(map(check_id, held)), outcome.failure
+            cells[master.grade_id(name)].outputs = nbformat.from_dict(outputs)
+        resources[_UNSCORED], resources[_FAILURE] = set(map(master.grade_id, held)), outcome.failure
         return nb, resources
 
 

@@ -207,7 +207,7 @@ def open_gradebook(folder: Path) -> Iterator[Gradebook]:
     if not path.is_file():
         raise UserError(
             f"{path} is missing. Restore it from a copy, since it may hold the latest marks, or "
-            'start an empty one with `nbgrader generate_assignment "*" --force`.'
+            "start an empty one with `transformer-course refresh`."
         )
     try:
         with closing(sqlite3.connect(path, timeout=30)) as connection, connection:

@@ -9,6 +9,7 @@ from nbconvert.exporters.exporter import ResourcesDict
 from nbformat import NotebookNode
 from nbgrader.api import Gradebook
 from nbgrader.preprocessors import NbGraderPreprocessor
+from nbgrader.utils import is_locked
 
 from autograder.errors import UserError
 from autograder.grading.course import course_masters
@@ -16,7 +17,7 @@ from autograder.grading.policy_file import POLICY_FILE, read_policy
 from autograder.integrations.nbgrader.autograded import presentable
 from autograder.integrations.nbgrader.totals import total_of
 from autograder.masters import Master
-from autograder.notebook import grade_id
+from autograder.notebook import grade_id, without_hidden
 from autograder.repair import read_work
 
 Processed = tuple[NotebookNode, ResourcesDict]
@@ -67,6 +68,8 @@ class ApplyPolicy(_LessonPreprocessor):
             about.update(score=total.score, max_score=total.max_score, late_penalty=total.penalty)
             items = {master.grade_id(item): item for item in master.points}
             for cell in nb.cells:
+                if is_locked(cell):  # `autograde` puts the hidden tests back
+                    cell.source = without_hidden(cell.source)
                 if item := items.get(grade_id(cell)):
                     marking = cell.metadata.nbgrader
                     marking.update(score=total.scores[item] or 0.0, points=total.points[item])
