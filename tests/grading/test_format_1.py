@@ -95,6 +95,7 @@ def test_work_that_cannot_be_recovered_keeps_its_results_and_is_listed(old):
     published = instructor.grade()  # whose runner gives nothing for real answers
     assert instructor.scores(ONE)["alee"] == before
     assert any("cannot be run again" in each.message for each in published.attention)
+    assert "another_name" in (old / f"course/autograded/alee/{ONE}/{ONE}.ipynb").read_text("utf-8")
     assert {each.student for each in published.moves} == {"alee", "bkim", "cdoe"}
 
 

@@ -11,6 +11,8 @@ from autograder.grading.records.term import Term
 def _arrival(term: Term, attempt: Attempt) -> str:
     run = term.runs[attempt.run]
     words = f"received {run.time:%Y-%m-%d %H:%M} UTC by `{run.summary}`"
+    if attempt.recovered:
+        words = "recovered from format 1"
     if attempt.submitted_at:
         time = term.policy.in_utc(attempt.lesson, attempt.submitted_at)
         words = f"handed in {time:%Y-%m-%d %H:%M} UTC, {words}"

@@ -29,7 +29,7 @@ from autograder.notebook import grade_id
 from autograder.repair import read_work, rebuild
 from autograder.repair.saved_notebook import Notebook, load_notebook
 from autograder.storage import digest, load, replace_file
-from autograder.work import Work
+from autograder.work import Snippet, Work
 
 RUN_SUMMARY = "grade, in format 1"
 _KEPT_FOLDER = "format-1"
@@ -124,7 +124,8 @@ def _add_record(
     work, old = read_work(notebook, {lesson: master}, lesson), record.work
     regradable = _reads_the_same(work, old) and bool(old.answers or not record.failure)
     if not regradable:
-        work = Work(lesson, (), old.answers, old.written, started=old.started)
+        shown = tuple(Snippet(code, "the record", item) for item, code in old.answers.items())
+        work = Work(lesson, shown, old.answers, old.written, started=old.started)
     graded = {result.exercise for result in record.results} or items or set(master.exercises)
     had = graded | old.written.keys() | (items or set(master.questions))
     lacks = tuple(item for item in master.points if item not in had)
