@@ -1,6 +1,7 @@
 """Naming a mistake, but only when the learner's numbers match it on the same inputs."""
 
 import math
+import re
 from functools import cache, lru_cache
 from typing import Any
 
@@ -10,7 +11,7 @@ from autograder.checking.findings import Expected, close, holds, sealed_expectat
 from autograder.checking.kernel_state import standard_state
 from autograder.checking.probe import observe
 from autograder.spec.arrays import unpack
-from autograder.spec.evidence import Array, Evidence, Observation
+from autograder.spec.evidence import Array, Evidence, Fault, Observation
 from autograder.spec.exercise import CodeExercise, Criterion, Mistake
 from autograder.spec.trial import Note
 
@@ -73,7 +74,14 @@ def diagnose(
         """How many criteria match before one does not. Most mistakes part ways at the first."""
         for index, criterion in enumerate(exercise.criteria):
             known, _ = observed(exercise, mistake, index, seed)
-            if not alike(evidence.of(criterion.name), known, expected[criterion.name]):
+            theirs = evidence.of(criterion.name)
+            if not alike(theirs, known, expected[criterion.name]):
+                return index
+            if (
+                theirs.fault
+                and known.fault
+                and not _quotes_alike(mistake, theirs.fault, known.fault)
+            ):
                 return index
         return len(exercise.criteria)
 
@@ -87,6 +95,17 @@ def diagnose(
                 best, most = mistake, count
     is_proven = has_wrong_numbers(evidence.of(first.name), expected[first.name])
     return best if is_proven else None, False
+
+
+def _quotes_alike(mistake: Mistake, theirs: Fault, known: Fault) -> bool:
+    """Many calls raise one message, so a headline that blames a call needs it in the line."""
+    quoted = [
+        rf"{re.escape(code)}(?!\w)" if code.startswith(".") else rf"\b{code.split('.')[-1]}\b"
+        for code in re.findall(r"`([\w.]+)`", mistake.headline)
+    ]
+    their_line, known_line = (fault.line.partition(": ")[2] for fault in (theirs, known))
+    is_blamed = theirs.kind == "error" and any(re.search(code, known_line) for code in quoted)
+    return not (is_blamed and their_line) or any(re.search(code, their_line) for code in quoted)
 
 
 def alike(theirs: Observation, known: Observation, expected: Expected) -> bool:

@@ -25,7 +25,8 @@ class Rank(IntEnum):
     UNUSABLE = 2
     PROPERTY = 3
     VALUE = 4
-    GRADIENT = 5
+    NAN = 5
+    GRADIENT = 6
 
 
 @dataclass(frozen=True)
@@ -93,6 +94,8 @@ def compare(name: str, theirs: Array, expected: Array, note: Note) -> Finding | 
     if note.role in ("same", "differ"):
         if theirs.shape != expected.shape:
             return Finding(Rank.UNUSABLE, "Your result has the wrong shape.")
+        if theirs.kind == "float" and np.isnan(unpack(theirs)).any():  # which equals nothing
+            return Finding(Rank.NAN, "There is NaN in what your code returns.")
         is_broken = theirs.kind != "float" or not holds(unpack(theirs), note)
         return Finding(Rank.PROPERTY, name) if is_broken else None
     if form := _wrong_form(name, theirs, expected, note):

@@ -47,8 +47,9 @@ def judge(exercise: Exercise, evidence: Evidence, seed: int, explain: bool = Tru
     seen = [finding for each in found.values() for finding in each]
     barred = [f for f in seen if f.fault and f.fault.kind == "off_limits"]
     marks = tuple(Mark(c.name, c.points, not found[c] and not barred) for c in exercise.criteria)
+    noted = (advice for c in exercise.criteria for advice in evidence.of(c.name).advice)
     # Advice about GPUs waits until the answer is right, so that it never buries a diagnosis.
-    advice = () if seen else (*_cut_gradient(evidence, expected), *evidence.advice)[:2]
+    advice = () if seen else (*_cut_gradient(evidence, expected), *noted, *evidence.advice)[:2]
     result = Result(exercise.id, marks, advice=advice, printed=evidence.printed)
     if evidence.renames:
         result = _misnamed(result, evidence.renames)
@@ -66,16 +67,21 @@ def judge(exercise: Exercise, evidence: Evidence, seed: int, explain: bool = Tru
     observed = _observed(exercise, result, found[first])
     lead = min(found[first], key=lambda finding: finding.rank)
     # For wrong numbers, the evidence says all that their headline would.
-    is_told = lead.rank >= Rank.VALUE or lead.headline in observed.evidence
+    is_told = lead.rank in (Rank.VALUE, Rank.GRADIENT) or lead.headline in observed.evidence
     shown = () if is_told else (lead.headline,)
     return replace(
         observed,
         mistake=mistake.id,
-        headline=mistake.headline,
+        headline=mistake.headline if is_whole else _hedged(mistake.headline, first.name),
         evidence=tuple(line for line in (*shown, *observed.evidence) if line != mistake.headline),
         nudge=mistake.nudge,
         is_accounted_for=is_whole,
     )
+
+
+def _hedged(headline: str, criterion: str) -> str:
+    """Two causes can agree on one criterion's inputs, as the counts of queries and of keys do."""
+    return f"For “{criterion}”, your numbers are those of this slip: {headline}"
 
 
 def _is_readable(evidence: Evidence) -> bool:

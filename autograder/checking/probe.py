@@ -94,7 +94,7 @@ def observe(
     if criterion is exercise.criteria[-1] and not exercise.may_change_inputs:
         # Every call is watched for this, but it is charged once, to the last criterion.
         trial.same(INPUTS_CHANGED, trial.changed_input, False)
-    return Observation(trial.values, fault), trial
+    return Observation(trial.values, fault, tuple(trial.advice)), trial
 
 
 def _fault(error: BaseException, trial: Trial, code: LearnerCode) -> Fault:

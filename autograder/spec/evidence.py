@@ -49,6 +49,7 @@ class Observation:
 
     values: dict[str, Array] = field(default_factory=dict)
     fault: Fault | None = None
+    advice: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

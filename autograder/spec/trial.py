@@ -50,6 +50,7 @@ class Trial:
         self.generator = torch.Generator().manual_seed(self.random.getrandbits(62))
         self.values: dict[str, Array] = {}
         self.notes: dict[str, Note] = {}
+        self.advice: list[str] = []
         self.changed_input = False
         self.inputs = ""  # of the latest call
         self.in_call = False  # stays set if that call raised
@@ -160,6 +161,10 @@ class Trial:
     def differ(self, if_broken: str, left: Any, right: Any) -> None:
         """A property: these two must not agree."""
         self._keep(if_broken, _pair(left, right), Note("differ"))
+
+    def advise(self, advice: str) -> None:
+        """A note that costs no points. It is shown only once the answer passes."""
+        self.advice.append(advice)
 
     def _keep(self, name: str, value: Any, note: Note) -> None:
         if name in self.notes:

@@ -63,6 +63,8 @@ def held_values(trace: Trace, function: ast.FunctionDef) -> dict[str, list[Value
         name = variable(node)
         if name in found and (name.startswith("self.") or function_of(trace, node) is function):
             found[name] += [event.value for event in events]
+    for name in trace.members:  # those that were set by `setattr` or `register_buffer` too
+        found[f"self.{name}"] = found[f"self.{name}"] or [trace.members[name]]
     found.pop("self", None)
     return found
 

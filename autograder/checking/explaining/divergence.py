@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import zip_longest
 
 from autograder.checking.explaining.tracing import Event, Trace
-from autograder.checking.explaining.trees import operands, targets, variable, variables
+from autograder.checking.explaining.trees import label, operands, targets, variable, variables
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,8 @@ class Divergence:
     def first_foreign(self) -> ast.stmt | None:
         """The first statement to give numbers that the reference has nowhere, and never recover."""
         for event in self._differing:
-            if not self.ours.pool.has_numbers(event.value):
+            # Indices and counts are a matter of method, more than floats are.
+            if "f" in event.value.types and not self.ours.pool.has_numbers(event.value):
                 return self.theirs.program.statement_of(event.node)
         return None
 
@@ -125,6 +126,13 @@ class Divergence:
                     found.append(self.theirs.program.statement_of(node))
         return found
 
+    def setter_of(self, name: str, before: ast.stmt) -> ast.stmt | None:
+        """The latest statement to assign a variable that this one reads."""
+        feeding = (each for each in self.ran if each in self._feeding[before] - {before})
+        assigning = [each for each in feeding if isinstance(each, ast.Assign)]
+        found = [each for each in assigning if name in map(variable, targets(each))]
+        return found[-1] if found else None
+
     def suspects(self, symptom: ast.stmt) -> set[ast.stmt]:
         """A statement, and those that it was computed from since the values last matched."""
         return self._sources({symptom}, self.cleared) - (self.cleared - {symptom})
@@ -144,6 +152,11 @@ class Divergence:
         program, sets = self.theirs.program, {}
         for statement in self.ran:
             sets[statement] = {variable(node) for node in targets(statement)}
+            match statement:
+                case ast.Expr(
+                    ast.Call(ast.Attribute(attr="register_buffer"), [ast.Constant(n), *_])
+                ):
+                    sets[statement] = {f"self.{n!s}"}
             if isinstance(statement, ast.Return):
                 name = next(n.name for n in program.around(statement) if hasattr(n, "name"))
                 sets[statement] = {name, f"self.{name}"}
@@ -164,6 +177,8 @@ def _read(statement: ast.stmt, node: ast.expr) -> set[str]:
 def _outcomes(statement: ast.stmt) -> list[ast.AST]:
     """The nodes whose values are what a statement gave."""
     match statement:
+        case ast.Assign(value=ast.Call() as call) if "empty" in label(call):
+            return []  # it holds whatever was in memory
         case ast.Return(value=ast.expr() as value):
             return [value]
         case ast.Expr(value=ast.Call(func=ast.Attribute(attr="append"), args=arguments)):

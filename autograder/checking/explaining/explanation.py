@@ -59,7 +59,7 @@ def _explanations(
         return  # the copy is not the answer, so nothing that is learnt from it would hold
     met = [c for c, mark in zip(exercise.criteria, result.marks, strict=True) if mark.passed]
     first = _first_failing(attempts, program, result, met)
-    cost = attempts.cost(program.build(), first)
+    cost = max(attempts.cost(each, first) for each in (program.build(), exercise.reference))
     if named := _with_two_slips(exercise, evidence, result, seed, cost):
         yield named
         return
@@ -88,14 +88,16 @@ def _first_failing(
 def _with_two_slips(
     exercise: CodeExercise, evidence: Evidence, result: Result, seed: int, cost: int
 ) -> Result | None:
-    told = (m for m in exercise.mistakes if (m.id, m.headline) == (result.mistake, result.headline))
+    told = (
+        m for m in exercise.mistakes if m.id == result.mistake and m.headline in result.headline
+    )
     pair = find_two_slips(exercise, evidence, seed, next(told, None), cost)
     if pair is None:
         return None
     first, second = pair
     result = replace(result, second_mistake=second.id, location=(_SECOND_SLIP,))
     if result.mistake == first.id:
-        return result
+        return replace(result, headline=first.headline)
     seen = result.evidence or (result.headline,)
     return replace(
         result, mistake=first.id, headline=first.headline, evidence=seen, nudge=first.nudge

@@ -1,6 +1,7 @@
 """From the evidence to a line of the learner's, in words that claim no more than it shows."""
 
 import ast
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -12,8 +13,10 @@ from autograder.checking.explaining.program import Program
 from autograder.checking.explaining.repairs import Edits, Repair, find_repair
 from autograder.checking.explaining.stages import WrongStage, first_wrong_stage
 from autograder.checking.explaining.tracing import Trace, Tracer
-from autograder.checking.explaining.trees import operands, variable
+from autograder.checking.explaining.trees import label, operands, variable
 from autograder.spec.exercise import Criterion
+
+_REARRANGED = "numbers in a shape or order that the model answer never has"
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,8 @@ def locate(
     edits = Edits(divergence, _leads(divergence, symptom))
     repair = find_repair(attempts, edits, first, met, cost)
     seen = (*_operands_at_error(divergence), *stage.sentences)
-    if repair is None:
+    is_doubtful = repair and not repair.is_whole and theirs.raised_at
+    if repair is None or (is_doubtful and program.statement_of(repair.edit.place) is not symptom):
         return Location(program.line_of(symptom) if symptom else None, (*seen, *sentences))
     return _repaired(program, repair, first, seen)
 
@@ -94,24 +98,64 @@ def _symptom(
         cut = divergence.gradient_cuts[-1]
         return cut, (f"A value loses its gradient on {quote(cut)}",)
     raised = trace.raised_at if trace.results[divergence.call] is None else None
+    if not raised and not failure.note and divergence.agrees:  # it changed an input
+        for first in filter(_works_in_place, divergence.ran):
+            return first, (f"Something is changed in place on {quote(first)}",)
     differing = divergence.first_differing
     # A wrong size often comes from further up. A wrong name or type seldom does.
-    is_inherited = trace.error in (RuntimeError, IndexError) and divergence.first_foreign
+    is_inherited = isinstance(trace.error, RuntimeError | IndexError) and divergence.first_foreign
     if raised and not (is_inherited and differing in divergence.suspects(raised) - {raised}):
-        return raised, ()
+        return _wrong_type(divergence, raised) or (raised, ())
     if stage.statement and (not differing or differing not in divergence.suspects(stage.statement)):
         return stage.statement, (f"That is on {quote(stage.statement)}",)
     if differing is None or not divergence.ours.is_whole:
         returns = [each for each in divergence.ran if isinstance(each, ast.Return)]
         last = returns[-1] if returns and not divergence.agrees else None
         return last, (f"The result that differs comes from {quote(last)}",) if last else ()
+    is_foreign = differing is divergence.first_foreign
+    what = "numbers that the model answer never computes" if is_foreign else _REARRANGED
     sentences = [
-        f"The model answer never computes the value on {quote(differing)}",
+        f"There are {what} on {quote(differing)}",
         "Start there. If you work in another way, the cause may lie further on.",
     ]
     for match in divergence.last_matches(differing)[-1:]:
         sentences.insert(0, f"Your value is still one of the model answer's on {quote(match)}")
     return differing, tuple(sentences)
+
+
+def _works_in_place(statement: ast.stmt) -> bool:
+    match statement:
+        case ast.AugAssign() | ast.Assign(targets=[ast.Subscript()]):
+            return True
+    calls = (n for part in operands(statement) for n in ast.walk(part) if isinstance(n, ast.Call))
+    return any(re.fullmatch(r"[a-z_]+[a-z]_", label(call)) for call in calls)
+
+
+def _wrong_type(divergence: Divergence, raised: ast.stmt) -> tuple[ast.stmt, tuple[str]] | None:
+    """Where a variable got the type that an exception complains of."""
+    trace = divergence.theirs
+    for node in _read_in(raised):
+        for event in divergence.events(trace, node)[-1:]:
+            name, kind = str(variable(node)), event.value.type_name
+            is_blamed = re.search(
+                rf"'{kind}' (object|and)|(and '|not |^){kind}\b", str(trace.error)
+            )
+            if (
+                kind
+                and kind not in ("list", "function")
+                and is_blamed
+                and (setter := divergence.setter_of(name, raised))
+            ):
+                return setter, (
+                    f"`{name}` is of type `{kind}`, from {trace.program.quote(setter)}",
+                )
+    return None
+
+
+def _read_in(statement: ast.stmt) -> list[ast.AST]:
+    """The variables that a statement itself reads."""
+    inside = (node for part in operands(statement) for node in ast.walk(part))
+    return [n for n in inside if variable(n) and isinstance(getattr(n, "ctx", None), ast.Load)]
 
 
 def _leads(divergence: Divergence, symptom: ast.stmt | None) -> dict[ast.stmt, float]:
@@ -152,12 +196,12 @@ def _operands_at_error(divergence: Divergence) -> tuple[str, ...]:
     trace = divergence.theirs
     if not trace.raised_at or trace.results[divergence.call] is not None:
         return ()
-    inside = [node for part in operands(trace.raised_at) for node in ast.walk(part)]
+    if not isinstance(trace.error, RuntimeError | IndexError | ValueError):
+        return ()
     shapes = {}
-    for node in inside:
+    for node in sorted(_read_in(trace.raised_at), key=lambda each: vars(each)["col_offset"]):
         events = [e for e in trace.by_node.get(node, ()) if e.call == divergence.call]
-        is_read = isinstance(getattr(node, "ctx", None), ast.Load)
-        if events and variable(node) and is_read and events[-1].value.kind == "tensor":
+        if events and events[-1].value.kind == "tensor":
             shapes[variable(node)] = "".join(map(str, events[-1].value.shapes))
     listed = ", ".join(f"`{name}` {shape}" for name, shape in list(shapes.items())[:5])
     return (

@@ -29,7 +29,10 @@ from autograder.checking.explaining.values import Value
 from autograder.spec.exercise import Criterion
 
 # The work that the search may do. It allows some hundreds of tries of a function, fewer of a model.
-BUDGET = 420_000
+BUDGET = 400_000
+WORK_OF_AN_EDIT = 20  # to think of it, whether or not it is tried
+MIN_ALLOWED = 25_000  # for one try, which may get further than the answer as it is
+MAX_PARTIAL_COST = 3.5  # a far-fetched edit can meet one criterion by chance
 MAX_NODES = 1200  # in an answer and its helpers
 
 
@@ -56,26 +59,25 @@ def find_repair(
     if len(program.parents) > MAX_NODES:
         return None
     unmet = [each for each in attempts.exercise.criteria if each is not first and each not in met]
-    tries, allowed = BUDGET / cost, 3 * cost
-    for edit in sorted(edits, key=lambda each: each.cost):
-        if tries <= 0:
+    ranked, meter = sorted(edits, key=lambda each: each.cost), attempts.meter
+    allowed, overhead = max(10 * cost, MIN_ALLOWED), cost // 2 + 3 * len(program.parents)
+    last = meter.work + BUDGET - min(WORK_OF_AN_EDIT * len(ranked), BUDGET // 2)
+    for edit in ranked:
+        meter.work += overhead
+        if meter.work > last:
             break
-        tries -= 1
+        build = partial(program.edited, edit.target, edit.replacement)
         # An edit may be no Python at all, as a `break` outside its loop is not.
         with suppress(Exception, Exceeded):
-            attempts.meter.allow(allowed)
-            answer = program.edited(edit.target, edit.replacement)
-            if attempts.meter.work > attempts.meter.limit or not attempts.meets(
-                answer, first, allowed
-            ):
-                tries -= 2 * (attempts.meter.work > attempts.meter.limit)
+            meter.allow(allowed)
+            if not attempts.meets(answer := build(), first, allowed):
                 continue
-            tries -= 2
-            holds = partial(attempts.meets, answer, work=20 * allowed)
+            meter.work += 2 * overhead
+            holds = partial(attempts.meets, answer, work=5 * allowed)
             if all(map(holds, unmet)):
-                if attempts.passes(partial(program.edited, edit.target, edit.replacement)):
+                if attempts.passes(build):
                     return Repair(edit, True)
-            elif not partly and all(map(holds, met)):
+            elif not partly and edit.cost <= MAX_PARTIAL_COST and all(map(holds, met)):
                 partly = Repair(edit, False)
     return partly
 
@@ -95,8 +97,16 @@ class Edits:
                 for cost, node, new in self._in_statement(statement, lender):
                     yield Edit(distance + cost - self._likeness(node, new), node, node, new)
                 for each in lender.statements:
-                    cost = distance + self._addition_cost(each, statement)
-                    yield Edit(cost, statement, statement, [each.code, statement], True)
+                    overwritten = _overwritten(each.code)
+                    if overwritten & _overwritten(statement):
+                        if (variables(statement) - self._named(each)) & self._wrongly_set(
+                            statement
+                        ):
+                            continue
+                        yield Edit(distance + 3 - each.is_missing, statement, statement, each.code)
+                    elif not overwritten & self._set:
+                        cost = distance + self._addition_cost(each, statement)
+                        yield Edit(cost, statement, statement, [each.code, statement], True)
         for parent in dict.fromkeys(program.parents.get(each) for each in self.leads):
             if parent and not isinstance(parent, ast.ClassDef):
                 for cost, moved, new in small_changes.moves(parent):
@@ -139,16 +149,22 @@ class Edits:
             yield from self._nodes(child, 1.5 if matches else extra)
 
     def _other_variables(self, node: ast.expr, value: Value | None, lender: Lender) -> Changes:
+        hides = variable(node) in self._wrongly_set(node)
         for name, held in lender.scope.items():
-            cost = 1.5 - 2 * (name not in self._read) + 1.5 * (not variable(node))
-            alike = not value or not held or any(each.kind == value.kind for each in held[:9])
+            is_unused = name not in self._read
+            cost = 1.5 - 2 * is_unused + 1.5 * (not variable(node)) + hides
+            kinds = {each.kind for each in held[:9]}
+            is_alike = not value or not held or value.kind in kinds
             is_leaf = variable(node) or isinstance(node, ast.Constant) or not _is_tensor(value)
-            if name != variable(node) and is_leaf and (alike or (value and value.kind == "none")):
+            if name != variable(node) and is_leaf and (is_alike or variable(node)):
                 fits = value and any(each.shapes == value.shapes for each in held[:9])
-                yield cost + (not fits and _is_tensor(value)), expression(name)
-            if name not in self._read or name.startswith("self."):
-                yield from self._uses(node, value, expression(name), held, name not in self._read)
+                misfit = (not fits and _is_tensor(value)) if is_alike else 2 - ("none" in kinds)
+                yield cost + misfit, expression(name)
+            if is_unused or name.startswith("self."):
+                yield from self._uses(node, value, expression(name), held, is_unused)
         if isinstance(node, ast.Call):
+            for name in lender.scope:  # an argument that was left off
+                yield 3, changed(node, args=[*node.args, expression(name)])
             for each in lender.keywords:
                 owner = self.divergence.ours.program.parents[each.original]
                 yield 1.5 if label(owner) == label(node) else 4, with_keywords(node, [each.code])
@@ -159,7 +175,7 @@ class Edits:
         """Ways to bring in a variable that this expression may have left out."""
         cost = 1.5 if unused else 3
         if any(each.kind == "callable" for each in held) and _is_tensor(value):
-            yield cost, expression("f(x)", f=name, x=node)
+            yield cost - 1.5 * unused, expression("f(x)", f=name, x=node)
         elif unused and value and value.kind in ("tensor", "number"):
             yield from ((3, expression(f"x {sign} y", x=node, y=name)) for sign in "+*/")
         if isinstance(node, ast.Call) and unused:
@@ -220,8 +236,16 @@ class Edits:
     @cached_property
     def _wrong(self) -> list[tuple[ast.stmt, set[Any]]]:
         found = self.divergence.ran.keys() - self.divergence.cleared
-        wrong = (each for each in found if self.divergence.statement_matches(each) is False)
-        return [(each, set(map(variable, targets(each)))) for each in wrong]
+        return [
+            (each, {variable(node) for node in targets(each) if not self._is_setting(node)})
+            for each in found
+            if not self.divergence.statement_matches(each)
+        ]
+
+    def _is_setting(self, node: ast.AST) -> bool:
+        """A size or a layer, which may be right though it matches nothing."""
+        value = self._value(node)
+        return bool(value and value.kind in ("number", "callable") and not value.is_telling)
 
     def _value(self, node: ast.AST) -> Value | None:
         events = self.divergence.events(self.divergence.theirs, node)
@@ -259,6 +283,10 @@ class Edits:
         return {variable(n) for n in nodes if isinstance(getattr(n, "ctx", None), ast.Load)}
 
     @cached_property
+    def _set(self) -> set[Any]:
+        return {variable(node) for each in self.divergence.ran for node in targets(each)}
+
+    @cached_property
     def _our_features(self) -> set[Any]:
         return _features(self.divergence.ours.program.answer)
 
@@ -273,6 +301,13 @@ def _features(tree: ast.AST) -> set[Any]:
     for node in ast.walk(tree):
         found |= {label(node), *((label(node), label(c)) for c in ast.iter_child_nodes(node))}
     return found
+
+
+def _overwritten(statement: ast.stmt) -> set[Any]:
+    """The variables that a statement sets without regard to what they held."""
+    if not isinstance(statement, ast.Assign) or isinstance(statement.targets[0], ast.Subscript):
+        return set()
+    return set(map(variable, targets(statement))) - variables(statement.value)
 
 
 def _filled(code: ast.expr, node: ast.expr) -> Any:

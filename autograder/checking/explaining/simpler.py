@@ -40,6 +40,11 @@ def whole(case: Case) -> Windows:
 def narrower(case: Case, windows: Windows, size: int) -> Iterator[Windows]:
     """The ways to cut one size down, smallest first."""
     now, start = windows[size]
+    if (ratio := _ratio(case)) and size in ratio:
+        rows, columns = ratio
+        options = (n for n in _SMALL if n < now and size == rows)
+        yield from ({**windows, rows: (n, 0), columns: (n * columns // rows, 0)} for n in options)
+        return
     for new in sorted({n for n in (*_SMALL, (now + 1) // 2) if n < now}):
         is_axis = any(
             size in getattr(v, "shape", ()) or isinstance(v, list) for _, v in case.values()
@@ -47,6 +52,14 @@ def narrower(case: Case, windows: Windows, size: int) -> Iterator[Windows]:
         for offset in (0, now - new) if is_axis else (0,):
             if _keeps_rules(case, option := {**windows, size: (new, start + offset)}):
                 yield option
+
+
+def _ratio(case: Case) -> tuple[int, int] | None:
+    """The shape of a lone matrix that may be several square ones side by side."""
+    match [value for _, value in case.values()]:
+        case [Tensor(shape=(rows, columns))] if 1 < rows < columns and columns % rows == 0:
+            return rows, columns
+    return None
 
 
 def cut(case: Case, windows: Windows) -> Case:

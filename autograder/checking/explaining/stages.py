@@ -24,6 +24,7 @@ def first_wrong_stage(divergence: Divergence) -> WrongStage:
     theirs, ours = ([s for s in r.stages if s.call == call] for r in (trace, divergence.ours))
     if not ours:
         return WrongStage()
+    theirs = [each for each in theirs if each.name.partition(".")[0] in divergence.ours.members]
     their_count, our_count = (Counter(stage.name for stage in side) for side in (theirs, ours))
     # A submodule's weights may be used without calling it, and an exception cuts a call short.
     unused = [s.name for s in ours if not their_count[s.name] and not trace.pool.has(s.output)]

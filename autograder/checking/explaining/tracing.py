@@ -55,9 +55,10 @@ class Trace:
     stages: list[Stage] = field(default_factory=list)
     results: list[Value | None] = field(default_factory=list)  # None where the call raised
     constructions: set[int] = field(default_factory=set)
+    members: dict[str, Value] = field(default_factory=dict)  # submodules and buffers, by name
     inner: list[Value] = field(default_factory=list)  # what torch computed, inside helpers too
     raised_at: ast.stmt | None = None
-    error: type[Exception] | None = None
+    error: Exception | None = None
     is_whole: bool = True  # no turn of a loop was left out
 
     @cached_property
@@ -95,7 +96,7 @@ class Tracer(TorchFunctionMode):
             with trace.program.meter, self:
                 result = function(*args, **kwargs)
         except Exception as error:
-            trace.error = type(error)
+            trace.error = error
             trace.raised_at = self._raising_statement(error)
             raise
         finally:
@@ -103,6 +104,8 @@ class Tracer(TorchFunctionMode):
         trace.results[-1] = value_of(result)
         if function is self.answer and isinstance(result, nn.Module) and "_modules" in vars(result):
             trace.constructions.add(self._call)
+            members = [*result.named_children(), *result.named_buffers(recurse=False)]
+            trace.members |= {name: value_of(member) for name, member in members}
             for name, part in _parts(result):
                 part.forward = self._staged(name, part.forward)
         return result
@@ -211,9 +214,12 @@ def _bound(function: Any, args: Any, kwargs: Any) -> dict[str, Any]:
     return bound.arguments
 
 
-def _parts(module: nn.Module, prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for name, child in module.named_children():
-        if isinstance(child, nn.ModuleList):
-            yield from _parts(child, f"{prefix}{name}.")
-        elif any(True for _ in child.parameters()):
-            yield prefix + name, child
+def _parts(module: nn.Module) -> Iterator[tuple[str, Any]]:
+    """The submodules that have weights, under each of their names, and the items of a list."""
+    named = dict(module.named_modules(remove_duplicate=False))
+    for name, child in named.items():
+        owner = name.rpartition(".")[0]
+        is_outermost = not owner or ("." not in owner and isinstance(named[owner], nn.ModuleList))
+        has_weights = any(True for _ in child.parameters())
+        if name and is_outermost and has_weights and not isinstance(child, nn.ModuleList):
+            yield name, child

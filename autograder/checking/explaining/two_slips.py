@@ -12,7 +12,7 @@ from autograder.spec.arrays import unpack
 from autograder.spec.evidence import Evidence, Observation
 from autograder.spec.exercise import CodeExercise, Mistake
 
-BUDGET = 150_000  # in the meter's units of work
+BUDGET = 130_000  # in the meter's units of work
 Pair = tuple[Mistake, Mistake]
 
 

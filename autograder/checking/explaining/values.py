@@ -3,7 +3,7 @@
 import copy
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from types import ModuleType
 from typing import Any, Literal
@@ -25,6 +25,7 @@ class Value:
     kind: Kind
     arrays: tuple[np.ndarray, ...] = ()
     has_gradient: bool = False
+    type_name: str = ""
 
     @cached_property
     def is_telling(self) -> bool:
@@ -50,6 +51,11 @@ class Value:
 
 
 def value_of(thing: Any) -> Value:
+    value = _value_of(thing)
+    return value if value.kind == "tensor" else replace(value, type_name=type(thing).__name__)
+
+
+def _value_of(thing: Any) -> Value:
     if isinstance(thing, Tensor):
         return Value("tensor", _arrays(thing), thing.requires_grad)
     if isinstance(thing, np.ndarray) and thing.dtype.kind in "bif":

@@ -3,10 +3,22 @@
 from typing import Any
 
 import torch
+from torch.overrides import TorchFunctionMode
 
 from autograder.spec.exercise import CodeExercise, Criterion, Hints, Mistake, OffLimits
 from autograder.spec.trial import Trial
 from course_lib import masked_softmax
+
+
+class _NanLog(TorchFunctionMode):
+    saw_nan = False
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        result = func(*args, **(kwargs or {}))
+        # What `empty` returns holds whatever was in memory.
+        if isinstance(result, torch.Tensor) and "empty" not in getattr(func, "__name__", ""):
+            self.saw_nan |= result.is_cpu and bool(result.isnan().any())
+        return result
 
 
 def _empty_row_mask(trial: Trial) -> tuple[torch.Tensor, torch.Tensor]:
@@ -26,7 +38,14 @@ def _ordinary_rows(answer: Any, trial: Trial) -> None:
 
 def _empty_rows(answer: Any, trial: Trial) -> None:
     scores, mask = _empty_row_mask(trial)
-    trial.record("weights", trial.call(answer, scores, mask), "batch query key", draw=True)
+    with _NanLog() as log:
+        weights = trial.call(answer, scores, mask)
+    trial.record("weights", weights, "batch query key", draw=True)
+    if log.saw_nan:
+        trial.advise(
+            "Your code makes a NaN for an empty row and then covers it up. That does no harm here, "
+            "but it would hide a NaN that came from a real fault too. Try not to make one."
+        )
 
 
 def _empty_row_gradients(answer: Any, trial: Trial) -> None:

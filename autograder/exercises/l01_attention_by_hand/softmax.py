@@ -72,7 +72,7 @@ EXERCISE = CodeExercise(
         ),
         Mistake(
             "shifted_by_mean",
-            "You shift each row by its mean, which can still leave a huge score.",
+            "Your shift can still leave a huge score, as the row's mean or minimum does.",
             "After the shift, no score should be above zero.",
             {"amax": "mean"},
         ),

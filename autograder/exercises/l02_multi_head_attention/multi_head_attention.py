@@ -220,13 +220,13 @@ _PROJECTION_MISTAKES = (
     ),
     Mistake(
         "pair_not_unpacked",
-        "You treat what `attention` returns as one tensor.",
+        "You use a tuple, such as what `attention` returns, as one tensor.",
         "It returns a pair: the output and the weights. Which do you need?",
         {_MERGED: "merge_heads((heads, _))"},
     ),
     Mistake(
         "returns_weights_too",
-        "You return the weights as well as the output.",
+        "You return more than the output.",
         "Unlike `attention`, this layer returns the output alone.",
         {_RETURN: f"{_RETURN}, _"},
     ),

@@ -26,7 +26,7 @@ def _values(answer: Any, trial: Trial) -> None:
     output = trial.call(layer, x)
     trial.record("output", output, AXES)
     alone = trial.call(layer, x[:1, :1])
-    trial.same("A token's output depends on the other tokens.", alone, output[:1, :1])
+    trial.same("A token gives another output alone than among other tokens.", alone, output[:1, :1])
 
 
 def _any_shape(answer: Any, trial: Trial) -> None:

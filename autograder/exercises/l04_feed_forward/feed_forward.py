@@ -28,7 +28,7 @@ def _values(answer: Any, trial: Trial) -> None:
     output = trial.call(layer, x)
     trial.record("output", output, AXES)
     trial.same(
-        "A token's output depends on the other tokens.",
+        "A token gives another output alone than among other tokens.",
         trial.call(layer, x[:1, :1]),
         output[:1, :1],
     )

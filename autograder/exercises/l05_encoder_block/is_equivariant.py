@@ -103,7 +103,7 @@ EXERCISE = CodeExercise(
         ),
         Mistake(
             "reorders_twice",
-            "You reorder both before and after the layer, on the same side of the comparison.",
+            "Your verdicts are those of a test that reorders twice on one side of the comparison.",
             "Each side should be reordered once: one before the layer and one after it.",
             {"layer(x)[:, order]": "layer(x)", "(x[:, order])": "(x[:, order])[:, order]"},
         ),

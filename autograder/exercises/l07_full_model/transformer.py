@@ -69,7 +69,7 @@ def _options(answer: Any, trial: Trial) -> None:
         stack = model.get_submodule(name)
         with torch.no_grad():
             outputs = trial.call(stack.eval(), *inputs), trial.call(stack.train(), *inputs)
-        trial.differ(f"Your {name} drops nothing in training.", *outputs)
+        trial.differ(f"Training mode makes no difference to your {name}.", *outputs)
 
 
 _SOURCE_MASK = "memory_mask = padding_mask(source, self.pad_id)"

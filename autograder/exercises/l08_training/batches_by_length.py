@@ -25,7 +25,7 @@ def _record_batches(answer: Any, trial: Trial, lengths: list[int], max_tokens: i
     order = [index for batch in batches for index in batch]
     has_each_once = sorted(order) == list(range(len(lengths)))
     swapped = has_each_once and any(i > j and lengths[i] == lengths[j] for i, j in pairwise(order))
-    trial.same(f"Your sort does not keep equal lengths in order, in {lengths}.", swapped, False)
+    trial.same(f"Your batches do not keep equal lengths in order, in {lengths}.", swapped, False)
 
 
 def _distinct_lengths(answer: Any, trial: Trial) -> None:

@@ -22,7 +22,8 @@ def _remembers(answer: Any, trial: Trial) -> None:
     for call, new in enumerate((3, 1, 2), start=1):
         x = trial.normal(rows, new, d_model).detach()
         trial.record(f"result of call {call}", trial.call(cache, x), AXES)
-    trial.same("Your cache projects old tokens again.", sum(projected), 6 * rows)
+    once = "Your cache does not pass each token through `projection` exactly once."
+    trial.same(once, sum(projected), 6 * rows)
     fresh = trial.build(answer, nn.Linear(d_model, width))
     trial.record("first result of a second cache", trial.call(fresh, x), AXES)
 

@@ -132,7 +132,7 @@ EXERCISE = CodeExercise(
         ),
         Mistake(
             "first_of_output",
-            "You take element 0 of what `attend` returns.",
+            "Your heads have lost an axis, as they do in element 0 of what `attend` returns.",
             "It returns the output alone, with no weights, so that is the batch's first row.",
             {"v, mask)))": "v, mask)[0]))"},
         ),

@@ -27,7 +27,7 @@ def _distance_only(answer: Any, trial: Trial) -> None:
     here, there = (trial.call(answer, x, positions + shift, 30.0) for shift in (0, 7))
     trial.same("Your rotation changes the length of a vector.", here.norm(dim=-1), x.norm(dim=-1))
     trial.same("Moving every token along changes the scores.", here @ here.mT, there @ there.mT)
-    trial.differ("Moving a token does not turn it.", here, there)
+    trial.differ("Moving the tokens along does not change your result.", here, there)
 
 
 def _rotated_gradients(answer: Any, trial: Trial) -> None:

@@ -69,7 +69,8 @@ def _tiled_memory(answer: Any, trial: Trial) -> None:
         keys in shape for name, shape in log.made if "exp" in name.split("_") or "softmax" in name
     )
     is_whole = whole_rows or log.largest() >= queries * keys
-    trial.same("Your code scores all the keys at once.", is_whole, False)
+    too_much = "Your code exponentiates all the keys at once, or holds a whole table's worth."
+    trial.same(too_much, is_whole, False)
     trial.record("output", output, "queries d_v")
     trial.record("output from a single tile", trial.call(answer, q, k, v), "queries d_v")
 

@@ -225,7 +225,7 @@ def block_mistakes(mask: str) -> tuple[Mistake, ...]:
         ),
         Mistake(
             "dropout_twice",
-            "Each sublayer's output goes through dropout twice.",
+            "Each sublayer's output is scaled otherwise than by one dropout, as it is by two.",
             "That drops more than the rate asks for. Once, just before the add, is enough.",
             _steps("x + self.dropout(f(norm(x)))", "norm(x + self.dropout(f(x)))"),
         ),

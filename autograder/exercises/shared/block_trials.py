@@ -32,13 +32,15 @@ def _judge_dropout(trial: Trial, name: str, whole: Tensor, thinned: Tensor, is_s
     kept = _is_present(thinned)
     scaled_up = torch.allclose(thinned, whole / (1 - _RATE) * kept, atol=1e-4, rtol=1e-3)
     properties = {
-        f"What {name} adds never reaches the output.": _is_present(whole).any(),
+        f"With the other sublayers silenced, {name} adds nothing to the output.": _is_present(
+            whole
+        ).any(),
         f"In eval mode, some of what {name} adds is dropped.": _is_present(whole).float().mean()
         > 0.9,
         f"In training, single numbers of what {name} adds should be dropped at random.": (
             kept.any(dim=-1) & ~kept.all(dim=-1)
         ).any(),
-        f"In training, {name} does not get exactly one dropout, on its output.": scaled_up,
+        f"In training, {name} is not scaled as by one dropout at the given rate.": scaled_up,
     }
     for if_broken, holds in properties.items():
         trial.same(if_broken, bool(holds) or not is_sound, True)
@@ -116,7 +118,9 @@ class BlockTrials:
         inputs = [each.detach() for each in self._inputs(trial, d[0])]
         has_skip_path = self._judge_branches(trial, trial.build(answer, *d, _RATE), inputs, "")
         trial.same(
-            "Your Pre-LN block does not carry its input through intact.", has_skip_path, True
+            "With every sublayer silenced, your Pre-LN block changes its input.",
+            has_skip_path,
+            True,
         )
         # With norms that do nothing, Post-LN also adds each branch to an untouched stream.
         block = trial.build(answer, *d, _RATE, False)
