@@ -14,6 +14,7 @@ from autograder.spec.evidence import Evidence, Fault, FaultKind
 from autograder.spec.exercise import CodeExercise
 from autograder.spec.lesson import Exercise
 from autograder.spec.paper import PaperExercise
+from autograder.spec.trial import CUTS_THE_GRAPH
 
 MISNAMED: FaultKind = "misnamed_submodule"
 NAMES_SHARE = 0.25
@@ -33,7 +34,6 @@ _HEADLINES: dict[FaultKind, str] = {
     "broken_backward": "Your code runs, but torch cannot take its gradients.",
 }
 _IN_PLACE_NUDGE = "`+=`, `x[...] =` and methods ending in `_` work in place. Make a new tensor."
-_GRADIENT_NUDGE = "`.detach()`, `.item()`, `torch.tensor(...)` and NumPy all cut the graph."
 
 
 def judge(exercise: Exercise, evidence: Evidence, seed: int, explain: bool = True) -> Result:
@@ -101,7 +101,7 @@ def _cut_gradient(evidence: Evidence, expected: dict[str, Expected]) -> tuple[st
         for criterion, records in expected.items()
         for name, array in records.values.items()
     )
-    note = f"No gradient flows back through your result, so it could not train. {_GRADIENT_NUDGE}"
+    note = f"No gradient flows back through your result, so it could not train. {CUTS_THE_GRAPH}"
     return (note,) if is_cut else ()
 
 
@@ -141,7 +141,7 @@ def _observed(exercise: CodeExercise, result: Result, seen: list[Finding]) -> Re
         headline=lead.headline,
         evidence=(numbers.evidence,) if numbers.evidence else (),
         comparison=numbers.comparison,
-        nudge=_GRADIENT_NUDGE if lead.rank == Rank.GRADIENT else "",
+        nudge=CUTS_THE_GRAPH if lead.rank == Rank.GRADIENT else "",
     )
     if lead.headline == INPUTS_CHANGED:
         return replace(result, mistake="changes_input", nudge=_IN_PLACE_NUDGE)

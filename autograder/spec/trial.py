@@ -7,6 +7,7 @@ It never decides anything: the judge compares the records.
 import operator
 import random
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
 
@@ -20,6 +21,7 @@ from autograder.spec.evidence import Array
 from autograder.spec.faults import TrialFault
 
 TOLERANCE = 1e-3
+CUTS_THE_GRAPH = "`.detach()`, `.item()`, `torch.tensor(...)` and NumPy all cut the graph."
 Module = TypeVar("Module", bound=nn.Module)
 # Words the first difference, given its index, the expected array and the learner's.
 Describe = Callable[[tuple[int, ...], np.ndarray, np.ndarray], str]
@@ -165,6 +167,15 @@ class Trial:
     def advise(self, advice: str) -> None:
         """A note that costs no points. It is shown only once the answer passes."""
         self.advice.append(advice)
+
+    def advise_on_gradients(self, output: Tensor, **inputs: Tensor) -> None:
+        """A note for each input that no gradient reaches, where gradients earn no points."""
+        if isinstance(output, Tensor) and output.requires_grad:
+            with suppress(RuntimeError):  # a change in place, which is as free of charge
+                found = torch.autograd.grad(output.sum(), [*inputs.values()], allow_unused=True)
+                cut = [f"`{n}`" for n, each in zip(inputs, found, strict=True) if each is None]
+                if cut:
+                    self.advise(f"No gradient reaches {' or '.join(cut)}. {CUTS_THE_GRAPH}")
 
     def _keep(self, name: str, value: Any, note: Note) -> None:
         if name in self.notes:

@@ -137,8 +137,15 @@ class Lender:
         events = self.divergence.events(self.divergence.ours, node)
         return events[0].value if events else None
 
+    @cached_property
+    def _their_numbers(self) -> set[float]:
+        values = (event.value for event in self.divergence.theirs.events)
+        return {value.arrays[0].item() for value in values if value.kind == "number"}
+
     def _is_missing(self, node: ast.AST) -> bool:
         value = self._value(getattr(node, "value", node) if isinstance(node, ast.stmt) else node)
+        if value and value.kind == "number" and not value.is_telling and operands(node):
+            return value.arrays[0].item() not in self._their_numbers
         return bool(value and value.is_telling and not self.divergence.theirs.pool.has(value))
 
     def _borrow(self, original: Any, code: Any, hole: Value | None = None) -> Iterator[Borrowed]:

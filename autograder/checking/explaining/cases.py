@@ -9,6 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from autograder.checking.causes import in_plain_words
 from autograder.checking.explaining.values import copied
 from autograder.spec.arrays import pack
 from autograder.spec.evidence import Array
@@ -100,7 +101,8 @@ def outcome(
             parts |= dict(_gradients(first, named))
         return {name: pack(_recordable(part)) for name, part in parts.items()}, subject
     except (Exception, TrialFault) as error:
-        return {RAISES: pack(f"{type(error).__name__}: {error}".splitlines()[0][:160])}, subject
+        message, _ = in_plain_words(f"{type(error).__name__}: {error}".splitlines()[0])
+        return {RAISES: pack(message[:160])}, subject
 
 
 def _results(result: Any) -> Iterator[tuple[str, Any]]:

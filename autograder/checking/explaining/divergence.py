@@ -7,6 +7,7 @@ from itertools import zip_longest
 
 from autograder.checking.explaining.tracing import Event, Trace
 from autograder.checking.explaining.trees import label, operands, targets, variable, variables
+from autograder.checking.explaining.values import Value
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,45 @@ class Divergence:
 
     def statement_matches(self, statement: ast.stmt) -> bool | None:
         verdicts = {self.matches(node) for node in _outcomes(statement)} - {None}
-        return all(verdicts) if verdicts else None
+        # Right numbers prove nothing if they are stored at an index, or if they are a repeat.
+        is_open = statement in self.repeats or any(
+            isinstance(each, ast.Subscript) for each in getattr(statement, "targets", ())
+        )
+        return None if not verdicts or (is_open and all(verdicts)) else all(verdicts)
+
+    @cached_property
+    def repeats(self) -> set[ast.stmt]:
+        """The assignments that compute again what another variable was given."""
+        earlier: list[tuple[str | None, Value]] = []
+        found = set()
+        for each in self.ran:
+            if isinstance(each, ast.Assign) and not variable(each.value):
+                name = variable(each.targets[0])
+                for event in self.events(self.theirs, each.value)[:1]:
+                    if name and event.value.kind == "tensor" and event.value.is_telling:
+                        if any(n != name and event.value.equals(v) for n, v in earlier):
+                            found.add(each)
+                        earlier.append((name, event.value))
+        return found
+
+    @cached_property
+    def unused(self) -> list[ast.stmt]:
+        """The statements that compute a tensor and drop it, or store one that nothing reads."""
+        nodes = self.theirs.program.parents
+        read = {variable(n) for n in nodes if isinstance(getattr(n, "ctx", None), ast.Load)}
+        found = []
+        for each in self.ran:
+            match each:
+                case ast.Expr(ast.Call() as call) if not label(call).endswith("_"):
+                    dropped: list[ast.expr] = [call]
+                case ast.Assign():
+                    names = (n for n in targets(each) if isinstance(n, ast.Name))
+                    dropped = [n for n in names if n.id not in read and n.id != "_"]
+                case _:
+                    continue
+            if any(e.value.kind == "tensor" for n in dropped for e in self.events(self.theirs, n)):
+                found.append(each)
+        return found
 
     @cached_property
     def cleared(self) -> set[ast.stmt]:
@@ -126,12 +165,11 @@ class Divergence:
                     found.append(self.theirs.program.statement_of(node))
         return found
 
-    def setter_of(self, name: str, before: ast.stmt) -> ast.stmt | None:
-        """The latest statement to assign a variable that this one reads."""
-        feeding = (each for each in self.ran if each in self._feeding[before] - {before})
-        assigning = [each for each in feeding if isinstance(each, ast.Assign)]
-        found = [each for each in assigning if name in map(variable, targets(each))]
-        return found[-1] if found else None
+    def setter_of(self, name: str, before: ast.stmt, kind: type) -> ast.stmt | None:
+        """The latest statement of a kind to change a variable that this one reads."""
+        feeding = (each for each in self._feeding[before] - {before} if isinstance(each, kind))
+        found = [each for each in feeding if name in map(variable, targets(each))]
+        return max(found, key=lambda each: self.ran[each][1], default=None)
 
     def suspects(self, symptom: ast.stmt) -> set[ast.stmt]:
         """A statement, and those that it was computed from since the values last matched."""
@@ -185,4 +223,7 @@ def _outcomes(statement: ast.stmt) -> list[ast.AST]:
             return list(arguments)
         case ast.Assign(targets=[ast.Subscript()]):
             return [statement.value]
+        case ast.AugAssign(ast.Attribute() as part) | ast.Assign([ast.Attribute() as part]):
+            if not variable(part):  # such as `p.grad`, which leaves `p` as it was
+                return []
     return [node for node in targets(statement) if variable(node) != "self"]

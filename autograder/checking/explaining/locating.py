@@ -106,19 +106,28 @@ def _symptom(
     is_inherited = isinstance(trace.error, RuntimeError | IndexError) and divergence.first_foreign
     if raised and not (is_inherited and differing in divergence.suspects(raised) - {raised}):
         return _wrong_type(divergence, raised) or (raised, ())
+    for dropped in (each for each in divergence.unused if isinstance(each, ast.Expr)):
+        return dropped, (f"A tensor is computed and not kept on {quote(dropped)}",)
     if stage.statement and (not differing or differing not in divergence.suspects(stage.statement)):
         return stage.statement, (f"That is on {quote(stage.statement)}",)
-    if differing is None or not divergence.ours.is_whole:
-        returns = [each for each in divergence.ran if isinstance(each, ast.Return)]
+    is_passed_on = isinstance(differing, ast.Return) and variable(differing.value or differing)
+    if differing is None or is_passed_on or not divergence.ours.is_whole:
+        returns: list[Any] = [each for each in divergence.ran if isinstance(each, ast.Return)]
         last = returns[-1] if returns and not divergence.agrees else None
-        return last, (f"The result that differs comes from {quote(last)}",) if last else ()
+        if last is None:
+            return None, ()
+        # A bare `return out` says less than the line that last went into `out`.
+        name = variable(last.value or last) or ""
+        last = divergence.setter_of(name, last, ast.stmt) or last
+        return last, (f"The result that differs comes from {quote(last)}",)
     is_foreign = differing is divergence.first_foreign
     what = "numbers that the model answer never computes" if is_foreign else _REARRANGED
     sentences = [
         f"There are {what} on {quote(differing)}",
         "Start there. If you work in another way, the cause may lie further on.",
     ]
-    for match in divergence.last_matches(differing)[-1:]:
+    matches = [m for m in divergence.last_matches(differing) if not isinstance(m, ast.For)]
+    for match in [m for m in matches if m.lineno < differing.lineno and trace.is_whole][-1:]:
         sentences.insert(0, f"Your value is still one of the model answer's on {quote(match)}")
     return differing, tuple(sentences)
 
@@ -144,7 +153,7 @@ def _wrong_type(divergence: Divergence, raised: ast.stmt) -> tuple[ast.stmt, tup
                 kind
                 and kind not in ("list", "function")
                 and is_blamed
-                and (setter := divergence.setter_of(name, raised))
+                and (setter := divergence.setter_of(name, raised, ast.Assign))
             ):
                 return setter, (
                     f"`{name}` is of type `{kind}`, from {trace.program.quote(setter)}",
@@ -170,6 +179,8 @@ def _leads(divergence: Divergence, symptom: ast.stmt | None) -> dict[ast.stmt, f
             continue
         if statement is symptom:
             distance = 0.0
+        elif statement in divergence.unused or statement in divergence.repeats:
+            distance = 0.25
         elif statement in suspects:
             distance = 0.5
         elif statement in last_matches:

@@ -29,7 +29,7 @@ from autograder.checking.explaining.values import Value
 from autograder.spec.exercise import Criterion
 
 # The work that the search may do. It allows some hundreds of tries of a function, fewer of a model.
-BUDGET = 400_000
+BUDGET = 380_000
 WORK_OF_AN_EDIT = 20  # to think of it, whether or not it is tried
 MIN_ALLOWED = 25_000  # for one try, which may get further than the answer as it is
 MAX_PARTIAL_COST = 3.5  # a far-fetched edit can meet one criterion by chance
@@ -95,7 +95,9 @@ class Edits:
             if function := function_of(self.divergence.theirs, statement):
                 lender = self._lenders.setdefault(function, Lender(self.divergence, function))
                 for cost, node, new in self._in_statement(statement, lender):
-                    yield Edit(distance + cost - self._likeness(node, new), node, node, new)
+                    cost += self._orphaning(node, new) - self._likeness(node, new)
+                    # An edit with strong evidence of its own needs less from its line.
+                    yield Edit(cost + distance * (0.5 if cost < 1 else 1), node, node, new)
                 for each in lender.statements:
                     overwritten = _overwritten(each.code)
                     if overwritten & _overwritten(statement):
@@ -122,6 +124,9 @@ class Edits:
                 if held and held[0].kind == "sequence" and not held[0].arrays:
                     kept = expression(f"{name}.append(x)", x=statement.value)
                     yield 2, statement, ast.Expr(kept)
+        match statement:
+            case ast.Assign([target]) if self._overwrites_itself(statement):
+                yield 0, statement, ast.AugAssign(target, ast.Add(), statement.value)
         for node, extra in self._nodes(statement, 0):
             changes = [small_changes.expression_changes(node)]
             is_read = not isinstance(getattr(node, "ctx", None), ast.Store)
@@ -134,6 +139,18 @@ class Edits:
             elif variable(node):
                 changes = [self._other_targets(node, lender)]
             yield from ((cost + extra, node, new) for cost, new in chain(*changes))
+
+    def _overwrites_itself(self, statement: ast.Assign) -> bool:
+        """Whether each turn of its loop writes to the same place, as a sum without `+=` does."""
+        loop = self.divergence.theirs.program.parents[statement]
+        if not isinstance(loop, ast.For) or not variables(loop.target).isdisjoint(
+            variables(statement.targets[0])
+        ):
+            return False
+        changed_names = set(map(variable, targets(statement)))
+        return not any(
+            changed_names & variables(each) for each in loop.body if each is not statement
+        )
 
     def _nodes(self, node: ast.AST, extra: float) -> Iterator[tuple[ast.expr, float]]:
         """A statement's own expressions. Those inside one that matches the reference cost more."""
@@ -229,6 +246,19 @@ class Edits:
         ours, theirs = self._our_features, self._their_features
         return 0.4 * (len((gained - lost) & ours - theirs) + bool((lost - gained) - ours))
 
+    def _orphaning(self, old: ast.AST, new: Any) -> float:
+        """A penalty for leaving a variable unread: the slip is likelier where it is set."""
+        if old not in self._read_once_in:
+            names = (n for n in ast.walk(old) if isinstance(n, ast.Name) and _is_read(n))
+            self._read_once_in[old] = {n.id for n in names if self._read[n.id] == 1} & self._set
+        if not self._read_once_in[old] or isinstance(old, ast.stmt):
+            return 0
+        return 0 if self._read_once_in[old] <= variables(new) else 1.5
+
+    @cached_property
+    def _read_once_in(self) -> dict[ast.AST, set[str]]:
+        return {}
+
     def _wrongly_set(self, node: ast.AST) -> set[Any]:
         own = self.divergence.theirs.program.statement_of(node)
         return {name for each, names in self._wrong if each is not own for name in names}
@@ -278,9 +308,8 @@ class Edits:
         return {}
 
     @cached_property
-    def _read(self) -> set[Any]:
-        nodes = self.divergence.theirs.program.parents
-        return {variable(n) for n in nodes if isinstance(getattr(n, "ctx", None), ast.Load)}
+    def _read(self) -> Counter[Any]:
+        return Counter(map(variable, filter(_is_read, self.divergence.theirs.program.parents)))
 
     @cached_property
     def _set(self) -> set[Any]:
@@ -322,6 +351,10 @@ def _may_replace(new: Value | None, old: Value | None, node: ast.AST) -> bool:
     return new.kind == old.kind or {new.kind, old.kind} <= {"tensor", "sequence", "flag"} - {
         "" if operands(node) else "sequence"
     }
+
+
+def _is_read(node: ast.AST) -> bool:
+    return isinstance(getattr(node, "ctx", None), ast.Load)
 
 
 def _is_tensor(value: Value | None) -> bool:

@@ -25,8 +25,8 @@ from autograder.spec.evidence import Array
 from autograder.spec.exercise import Criterion
 from autograder.spec.trial import TOLERANCE, Note
 
-BUDGET = 260_000  # in the meter's units of work
-MIN_TRIES = 16
+BUDGET = 140_000  # in the meter's units of work
+MIN_TRIES = 15
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import ast
 from collections.abc import Iterator
-from itertools import combinations
+from itertools import chain, combinations
 from typing import Any
 
 from autograder.checking.explaining.trees import (
@@ -12,6 +12,7 @@ from autograder.checking.explaining.trees import (
     label,
     operands,
     swapped,
+    targets,
     variable,
 )
 from autograder.checking.explaining.values import Kind
@@ -37,6 +38,9 @@ _FAMILIES = """sin cos, sum mean cumsum, any all, tril triu, amax amin max min,
     transpose permute, erf tanh, ModuleList Sequential, equal allclose, train eval, dot matmul,
     float long bool, floor ceil"""
 _KIN = [family.split() for family in _FAMILIES.split(",")]
+# How each is written, and how tightly it binds.
+_SIGNS: dict[type, tuple[str, int]] = {ast.Add: ("+", 0), ast.Sub: ("-", 0), ast.Pow: ("**", 2)}
+_SIGNS |= {ast.Mult: ("*", 1), ast.Div: ("/", 1), ast.FloorDiv: ("//", 1), ast.MatMult: ("@", 1)}
 _MODULES = ("math", "torch", "np")
 _KEYWORDS = {
     "keepdim=True": "sum mean amax amin max min any all var std norm logsumexp matrix_norm",
@@ -69,7 +73,7 @@ _WRAPS: dict[Kind, dict[str, float]] = {
         ),
     },
     "number": {
-        **dict.fromkeys(["x + 1", "x - 1", "x ** 0.5"], 2),
+        **dict.fromkeys(["x + 1", "x - 1", "x ** 0.5"], 1.75),
         **dict.fromkeys(["-x", "2 * x", "x // 2", "1 / x", "1 - x", "x ** 2", "int(x)"], 3),
         "range(x)": 3,
     },
@@ -91,6 +95,7 @@ def expression_changes(node: ast.AST) -> Changes:
         case ast.BinOp():
             yield from ((1, changed(node, op=op)) for op in _other_operators(node.op))
             yield from ((1.5, node.left), (1.5, node.right))
+            yield from _bracketings(node)
             if not isinstance(node.op, ast.Add | ast.Mult):
                 yield 1.5, changed(node, left=node.right, right=node.left)
         case ast.BoolOp():
@@ -118,6 +123,8 @@ def expression_changes(node: ast.AST) -> Changes:
             yield 2.5, changed(node, slice=expression("x[:, i]", i=node.slice).slice)  # type: ignore[attr-defined]
         case ast.Slice():
             yield 1.5, changed(node, lower=node.upper, upper=node.lower)
+            lower, upper = (end and expression("-x", x=end) for end in (node.upper, node.lower))
+            yield 1.5, changed(node, lower=lower, upper=upper)
             for end, number in (("lower", "1"), ("upper", "-1")):
                 yield 2, changed(node, **{end: None if getattr(node, end) else expression(number)})
         case ast.Tuple() | ast.List():
@@ -190,6 +197,29 @@ def _regroupings(outer: ast.AST) -> Changes:
                     yield cost, with_operand(inner, leaf, with_operand(outer, inner, leaf))
 
 
+def _bracketings(node: ast.BinOp) -> Changes:
+    """Brackets around one run of a chain such as `a / b ** c * d`, which Python reads otherwise."""
+    terms, signs = _chain(node)
+    named = {f"t{i}": term for i, term in enumerate(terms)}
+    for first, last in combinations(range(len(terms) if 3 < len(terms) < 8 else 0), 2):
+        names = list(named)
+        names[first], names[last] = f"({names[first]}", f"{names[last]})"
+        text = " ".join(chain.from_iterable(zip(names, [*signs, ""], strict=True)))
+        if ast.dump(expression(text)) != ast.dump(
+            expression(text.replace("(", "").replace(")", ""))
+        ):
+            yield 0.75 if signs[first - 1] == "**" else 1.5, expression(text, **named)
+
+
+def _chain(node: ast.expr, least: int = 0) -> tuple[list[ast.expr], list[str]]:
+    """The terms and signs of an expression, as far as it can be written without brackets."""
+    if not isinstance(node, ast.BinOp) or _SIGNS.get(type(node.op), ("", -1))[1] < least:
+        return [node], []
+    sign, rank = _SIGNS[type(node.op)]
+    left, right = _chain(node.left, rank + (sign == "**")), _chain(node.right, rank + 1)
+    return left[0] + right[0], [*left[1], sign, *right[1]]
+
+
 def with_operand(node: Any, operand: ast.AST, replacement: ast.AST) -> Any:
     """A copy with one of its `operands` replaced."""
     for child in ast.iter_child_nodes(node):
@@ -216,6 +246,8 @@ def statement_changes(node: ast.stmt) -> Changes:
                 copy = ast.Assign([_set(target.value)], expression("x.clone()", x=target.value))
                 yield 2, [copy, node]
             yield 3.5, ast.Return(node.value)
+        case ast.Expr(ast.Call(ast.Attribute(owner, "clear"))) if variable(owner):
+            yield 1, ast.Assign([_set(owner)], expression("[]"))  # others hold the same list
         case ast.Expr(value=value):
             yield 2, ast.Return(value)
             named = [each for each in ast.walk(value) if isinstance(each, ast.Name)]
@@ -240,7 +272,8 @@ def moves(parent: ast.AST) -> Iterator[tuple[float, ast.stmt, ast.AST]]:
                 for j, earlier in enumerate(body[:i]):  # such as a total that is never reset
                     inside = changed(first, body=[earlier, *first.body])
                     new = [*body[:j], *body[j + 1 : i], inside, *body[i + 1 :]]
-                    yield 2, earlier, changed(parent, **{block: new})
+                    is_total = isinstance(first, ast.For) and _totals(earlier) & _totals(first)
+                    yield 0 if is_total else 2.5, earlier, changed(parent, **{block: new})
 
 
 def _rearrangements(first: Any, second: Any) -> Iterator[tuple[float, ast.stmt, list[ast.stmt]]]:
@@ -259,6 +292,11 @@ def _rearrangements(first: Any, second: Any) -> Iterator[tuple[float, ast.stmt, 
 
 
 _ACCUMULATING = (ast.Add, ast.BitOr)
+
+
+def _totals(statement: ast.stmt) -> set[str | None]:
+    """The variables that it, or a statement inside it, changes."""
+    return {variable(target) for node in ast.walk(statement) for target in targets(node)}
 
 
 def _is_nested(statement: ast.stmt) -> bool:

@@ -23,7 +23,7 @@ _RECORD = "__record__"
 _UNWRAPPED = (ast.Constant, ast.Starred, ast.Slice, ast.Lambda, ast.GeneratorExp)
 _UNENTERED = (ast.JoinedStr, ast.pattern, ast.Raise, ast.Assert, ast.Delete)
 # A loop's first turns are enough to go by.
-MAX_TURNS = 24
+MAX_TURNS = 48
 
 
 @dataclass(frozen=True)

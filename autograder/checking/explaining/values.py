@@ -89,7 +89,7 @@ def _arrays(tensor: Tensor) -> tuple[np.ndarray, ...]:
 
 def _is_varied(array: np.ndarray) -> bool:
     if array.size == 1:
-        return array.dtype.kind == "f" and bool(array.item() * 4 % 1)
+        return array.dtype.kind == "f" and abs((array.item() * 4 + 0.5) % 1 - 0.5) > 1e-3
     return array.size > 1 and bool((array != array.flat[0]).any())
 
 
@@ -140,7 +140,16 @@ class Pool:
 def copied(thing: Any) -> Any:
     """A deep copy. Its tensors keep their `.grad`, and are cut off from what computed them."""
     with _CopyingTensors():
-        return copy.deepcopy(thing)
+        duplicate = copy.deepcopy(thing)
+    pending = [(thing, duplicate)]
+    for old, new in pending:  # a parameter's own copy leaves its gradient behind
+        if isinstance(old, torch.nn.Parameter) and old.grad is not None:
+            new.grad = old.grad.clone()
+        elif isinstance(old, dict):
+            pending += zip(old.values(), new.values(), strict=True)
+        elif isinstance(old, list):
+            pending += zip(old, new, strict=True)
+    return duplicate
 
 
 class _CopyingTensors(torch.overrides.TorchFunctionMode):
