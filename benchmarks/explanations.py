@@ -1,6 +1,6 @@
 """How often a report names or locates a mistake that nobody listed, and whether it is true.
 
-python -m benchmarks.explanations {pairs,mutants,fresh}
+python -m benchmarks.explanations {pairs,mutants,fresh,later}
 """
 
 import argparse
@@ -11,9 +11,10 @@ import re
 import statistics
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from importlib import import_module
 from itertools import combinations
 from typing import Any
@@ -77,9 +78,9 @@ def mutated(exercise: CodeExercise, rng: random.Random) -> Iterator[WrongAnswer]
         yield WrongAnswer(exercise, source, _changed_lines(right, source), right)
 
 
-def fresh(exercise: CodeExercise, _: random.Random) -> Iterator[WrongAnswer]:
+def written(module: str, exercise: CodeExercise, _: random.Random) -> Iterator[WrongAnswer]:
     """Model-written answers in a beginner's manner, with a comment on each line at fault."""
-    for text in import_module("tests.answers.unlisted").WRONG.get(exercise.id, ()):
+    for text in import_module(f"tests.answers.{module}").WRONG.get(exercise.id, ()):
         lines = text.strip().splitlines()
         marked = frozenset(n for n, line in enumerate(lines, start=1) if line.endswith(MARK))
         source = "\n".join(line.removesuffix(MARK).rstrip() for line in lines)
@@ -160,7 +161,12 @@ def numbers_in_example(exercise: CodeExercise) -> int:
     return sum(int(np.prod(v.shape)) if isinstance(v, torch.Tensor) else 1 for v in values)
 
 
-KINDS = {"pairs": two_slips, "mutants": mutated, "fresh": fresh}
+KINDS: dict[str, Callable[[CodeExercise, random.Random], Iterator[WrongAnswer]]] = {
+    "pairs": two_slips,
+    "mutants": mutated,
+    "fresh": partial(written, "unlisted"),
+    "later": partial(written, "unlisted_later"),
+}
 
 
 def measure(

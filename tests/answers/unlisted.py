@@ -1,7 +1,6 @@
 """Model-written wrong answers in a beginner's manner. A comment marks each line at fault.
 
-They were written after the search for repairs was tuned. Where a step is missing, the lines on
-either side of the gap are marked.
+The search for repairs has been improved on its misses here. It has not on unlisted_later.py's.
 """
 
 import re
@@ -794,6 +793,12 @@ def top_p(probs, p):
     return out / out.sum()  # wrong
 """
 
-WRONG = {}
-for _answer in _TEXT.strip().split("\n\n"):
-    WRONG.setdefault(re.match(r"\w+ (\w+)", _answer)[1], []).append(_answer)
+
+def by_exercise(text):
+    found = {}
+    for answer in text.strip().split("\n\n"):
+        found.setdefault(re.match(r"\w+ (\w+)", answer)[1], []).append(answer)
+    return found
+
+
+WRONG = by_exercise(_TEXT)

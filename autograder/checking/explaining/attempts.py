@@ -10,6 +10,7 @@ from autograder.checking.findings import compare
 from autograder.checking.judge import judge
 from autograder.checking.probe import observe, probe
 from autograder.checking.renamed import Caller
+from autograder.checking.watch import Watch
 from autograder.spec.evidence import Array
 from autograder.spec.exercise import CodeExercise, Criterion
 from autograder.spec.trial import Note
@@ -72,7 +73,7 @@ class Attempts:
         """By the check itself, which also watches for what is off limits."""
         self.meter.allow(MAX_WORK * len(self.exercise.criteria))
         try:
-            evidence = probe(self.exercise, build(), self.seed)
+            evidence = probe(self.exercise, build(), self.seed, watching=Watch)
         except Exceeded:
             return False
         return judge(self.exercise, evidence, self.seed, explain=False).passed

@@ -17,6 +17,7 @@ from autograder.checking.judge import judge
 from autograder.checking.kernel_state import standard_state
 from autograder.checking.probe import probe
 from autograder.checking.result import Result
+from autograder.checking.watch import Watch
 from autograder.spec.curriculum import curriculum
 from autograder.spec.evidence import Evidence
 from autograder.spec.exercise import CodeExercise, Criterion
@@ -54,7 +55,7 @@ def _explanations(
         return
     attempts = Attempts(exercise, seed, program.meter)
     program.meter.allow(MAX_WORK * len(exercise.criteria))
-    evidence = probe(exercise, program.build(), seed)
+    evidence = probe(exercise, program.build(), seed, watching=Watch)
     if judge(exercise, evidence, seed, explain=False).marks != result.marks:
         return  # the copy is not the answer, so nothing that is learnt from it would hold
     met = [c for c, mark in zip(exercise.criteria, result.marks, strict=True) if mark.passed]

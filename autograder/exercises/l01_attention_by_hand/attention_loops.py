@@ -27,10 +27,10 @@ def _loops_square(answer: Any, trial: Trial) -> None:
 
 def _loops_any_width(answer: Any, trial: Trial) -> None:
     queries, keys, d_k, d_v = trial.sizes(4)
-    output = trial.call(
-        answer, trial.normal(queries, d_k), trial.normal(keys, d_k), trial.normal(keys, d_v)
-    )
+    q, k, v = trial.normal(queries, d_k), trial.normal(keys, d_k), trial.normal(keys, d_v)
+    output = trial.call(answer, q, k, v)
     trial.record("output", output, "query d_v")
+    trial.advise_on_gradients(output, q=q, k=k, v=v)
 
 
 EXERCISE = CodeExercise(
