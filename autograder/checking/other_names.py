@@ -26,7 +26,7 @@ def namings(reference: nn.Module, answer: nn.Module) -> Iterator[Naming]:
         if isinstance(ours, Tensor) or isinstance(theirs, Tensor):
             return {}
         if isinstance(ours, nn.ModuleList) and isinstance(theirs, LISTS):
-            members = {"*": ("*", ours[0], theirs[0])}
+            members: dict[str, tuple[str, Member, Member]] = {"*": ("*", ours[0], theirs[0])}
         else:
             decision = (type(ours), type(theirs))
             if decision not in options:

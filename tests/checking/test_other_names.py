@@ -10,7 +10,14 @@ from autograder import check, mine
 from autograder.authoring.proof import verdict
 from autograder.checking.seeds import SECRET_VARIABLE
 from autograder.exercises import CURRICULUM
+from autograder.grading.run.jobs import Job, preload_for
+from autograder.grading.run.pool import run_here
+from autograder.masters import builtin_masters
+from autograder.notebook import SETUP_TAG
+from autograder.sandbox.confinement import unavailable
+from autograder.sandbox.settings import Limits, SandboxSettings
 from autograder.spec.exercise import CodeExercise
+from autograder.work import Snippet
 
 MODULES = [
     exercise
@@ -113,3 +120,14 @@ def test_other_names_do_not_hide_the_built_in():
             return self.norm(x)
 
     assert check("LayerNorm", Wrapped).score == 0
+
+
+def test_grading_gives_the_same_credit():
+    master = builtin_masters()["03_layer_norm_and_residuals"]
+    source = renamed(CURRICULUM.find("LayerNorm").source, weight="gamma", bias="beta")
+    setup = [Snippet(cell.source, "the set-up") for cell in master.cells if SETUP_TAG in cell.tags]
+    snippets = (*setup, Snippet(source, "cell 1", "LayerNorm"))
+    job = Job(master.stem, ("LayerNorm",), snippets, hidden_seeds=(7,))
+    settings = SandboxSettings("none" if unavailable("landlock") else "landlock", Limits())
+    (result,) = run_here(job, settings, preload_for([master])).results
+    assert result.score == 3 and "Rename `beta` to `bias`." in result.evidence

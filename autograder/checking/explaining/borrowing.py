@@ -49,20 +49,14 @@ def function_of(trace: Trace, node: ast.AST) -> Any:
 def held_values(trace: Trace, function: ast.FunctionDef) -> dict[str, list[Value]]:
     """The variables that a function has, each with the values that it was seen to hold."""
     found: dict[str, list[Value]] = defaultdict(list)
-    for node in ast.walk(trace.program.answer), ast.walk(function):
-        for each in node:
-            name = variable(each)
-            is_set = isinstance(each, ast.arg) or isinstance(getattr(each, "ctx", 0), ast.Store)
-            if (
-                name
-                and is_set
-                and (name.startswith("self.") or function_of(trace, each) is function)
-            ):
-                found[name] += []
-    for node, events in trace.by_node.items():
+    own = set()
+    for node in trace.program.parents:
         name = variable(node)
-        if name in found and (name.startswith("self.") or function_of(trace, node) is function):
-            found[name] += [event.value for event in events]
+        if name and (name.startswith("self.") or function_of(trace, node) is function):
+            found[name] += [event.value for event in trace.by_node.get(node, ())]
+            if isinstance(node, ast.arg) or _is_stored(node):
+                own.add(name)
+    found = defaultdict(list, {name: held for name, held in found.items() if name in own})
     for name in trace.members:  # those that were set by `setattr` or `register_buffer` too
         found[f"self.{name}"] = found[f"self.{name}"] or [trace.members[name]]
     found.pop("self", None)

@@ -73,7 +73,7 @@ class Divergence:
     def repeats(self) -> set[ast.stmt]:
         """The assignments that compute again what another variable was given."""
         earlier: list[tuple[str | None, Value]] = []
-        found = set()
+        found: set[ast.stmt] = set()
         for each in self.ran:
             if isinstance(each, ast.Assign) and not variable(each.value):
                 name = variable(each.targets[0])
@@ -89,7 +89,7 @@ class Divergence:
         """The statements that compute a tensor and drop it, or store one that nothing reads."""
         nodes = self.theirs.program.parents
         read = {variable(n) for n in nodes if isinstance(getattr(n, "ctx", None), ast.Load)}
-        found = []
+        found: list[ast.stmt] = []
         for each in self.ran:
             match each:
                 case ast.Expr(ast.Call() as call) if not label(call).endswith("_"):

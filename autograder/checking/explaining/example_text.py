@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,8 +12,10 @@ from torch import Tensor, nn
 from autograder.checking.explaining.cases import Call
 from autograder.checking.explaining.shrinking import Example
 from autograder.checking.explaining.simpler import Formula
-from autograder.spec.arrays import unpack
+from autograder.checking.findings import close
+from autograder.spec.arrays import pack, unpack
 from autograder.spec.evidence import Array
+from autograder.spec.trial import TOLERANCE
 
 MAX_NUMBERS = 48  # in one tensor
 MAX_WEIGHTS = 40
@@ -33,13 +36,23 @@ def _lines(exercise_id: str, example: Example) -> Iterator[str]:
     yield from (_labelled(f"{name} = ", value) for name, value in last.arguments.items())
     yield f"{_callee(exercise_id, last)}({', '.join(names)})"
     yield " "
-    if example.part != "result":
-        yield f"{example.part.replace('`', '')}:"
+    example, place = _first_wrong_row(example)
+    if example.part != "result" or place:
+        yield f"{example.part.replace('`', '')}{place}:"
     digits = next(
         (n for n in (3, 5) if _shown(example.expected, n) != _shown(example.theirs, n)), 8
     )
     yield _indented("expected  ", _shown(example.expected, digits))
     yield _indented("yours     ", _shown(example.theirs, digits))
+
+
+def _first_wrong_row(example: Example) -> tuple[Example, str]:
+    """For a result too long to show: one row of it, and where that is."""
+    want, got = unpack(example.expected), unpack(example.theirs)
+    if want.size <= MAX_NUMBERS or want.shape != got.shape or want.ndim < 2:
+        return example, ""
+    row = tuple(np.argwhere(~close(got, want, TOLERANCE / 100))[:1].ravel()[:-1].tolist())
+    return replace(example, expected=pack(want[row]), theirs=pack(got[row])), f" at {list(row)}"
 
 
 def how_to_try(exercise_id: str, example: Example) -> str:
@@ -68,8 +81,17 @@ def _weights(example: Example) -> Iterator[str]:
         _labelled(f"# layer.{name} is ", each).replace("\n ", "\n#")
         for name, each in varied.items()
     )
-    if len(varied) < len(example.weights):
-        yield f"# {'Other m' if varied else 'M'}atrices are the identity, gains 1 and biases 0."
+    plain = dict.fromkeys(
+        _plain(*each) for each in example.weights.items() if each[0] not in varied
+    )
+    if plain:
+        yield f"# {'Otherwise, each' if varied else 'Each'} {', each '.join(plain)}."
+
+
+def _plain(name: str, weight: Tensor) -> str:
+    if weight.ndim == 2:
+        return "matrix is the identity"
+    return "gain is 1" if name.endswith("weight") else "bias is 0"
 
 
 def _labelled(label: str, value: Any) -> str:

@@ -9,8 +9,9 @@ from typing import Any
 
 from autograder.checking.explaining.attempts import Attempts, Failure
 from autograder.checking.explaining.divergence import Divergence
+from autograder.checking.explaining.edits import Edits
 from autograder.checking.explaining.program import Program
-from autograder.checking.explaining.repairs import Edits, Repair, find_repair
+from autograder.checking.explaining.repairs import Repair, find_repair
 from autograder.checking.explaining.stages import WrongStage, first_wrong_stage
 from autograder.checking.explaining.tracing import Trace, Tracer
 from autograder.checking.explaining.trees import label, operands, variable

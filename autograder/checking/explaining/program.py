@@ -165,8 +165,8 @@ def _definition(thing: Any) -> tuple[Definition, FunctionType]:
         raise _CannotCopy
     cell = "".join(linecache.getlines(functions[0].__code__.co_filename, functions[0].__globals__))
     for node in _definitions_in(cell):
-        inside = node.body if isinstance(node, ast.ClassDef) else [node]
-        defined = [each for each in inside if isinstance(each, ast.FunctionDef)]
+        inside: list[Any] = node.body if isinstance(node, ast.ClassDef) else [node]
+        defined: list[Any] = [each for each in inside if isinstance(each, ast.FunctionDef)]
         starts = {(*each.decorator_list, each)[0].lineno for each in defined}
         if node.name == thing.__name__ and starts >= {line for _, line in places}:
             return node, functions[0]

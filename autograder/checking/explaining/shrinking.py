@@ -69,6 +69,7 @@ class _Search:
         self, attempts: Attempts, answer: Any, repaired: Any, note: Note, cost: int
     ) -> None:
         self.tries = 2 * MIN_TRIES
+        self._refused: set[object] = set()
         self._attempts, self._answer, self._repaired, self._cost = attempts, answer, repaired, cost
         self._gradients = note.role == "gradient"
         tolerance = TOLERANCE if note.tolerance in (0, np.inf) else note.tolerance
@@ -80,6 +81,11 @@ class _Search:
         full, windows = best.case, simpler.whole(best.case)
         spare = self.tries // 3
         self.tries -= spare
+        for least in (2, 3):  # a large model allows too few tries to go one size at a time
+            option = simpler.all_narrowed(full, windows, least)
+            if found_at_once := self._first(best, [simpler.cut(full, option)]):
+                best, windows = found_at_once, option
+                break
         for size in [*windows, *windows]:
             while found := self._narrowed(best, full, windows, size):
                 best, windows = found
@@ -107,7 +113,6 @@ class _Search:
     def _with_formulas(self, case: Case) -> list[Case]:
         functions = [(key, value) for key, value in case.values() if callable(value)]
         formulas = {key: next(simpler.rounder(v, i)) for i, (key, v) in enumerate(functions)}
-        self._refused: set[object] = set()
         return [case.with_values(formulas)] if formulas else []
 
     def _rounded(self, best: Example) -> Example:

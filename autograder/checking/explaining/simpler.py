@@ -54,6 +54,14 @@ def narrower(case: Case, windows: Windows, size: int) -> Iterator[Windows]:
                 yield option
 
 
+def all_narrowed(case: Case, windows: Windows, least: int) -> Windows:
+    """Every size cut at once, as far as the rules allow but not below `least`."""
+    for size in [*reversed(windows), *windows]:
+        options = (each for each in narrower(case, windows, size) if each[size][0] >= least)
+        windows = next(options, windows)
+    return windows
+
+
 def _ratio(case: Case) -> tuple[int, int] | None:
     """The shape of a lone matrix that may be several square ones side by side."""
     match [value for _, value in case.values()]:
@@ -96,7 +104,8 @@ def _keeps_rules(case: Case, windows: Windows) -> bool:
         new = number if name.endswith("_id") else now(number)
         is_option = name.endswith("_id") or case.calls[index].method != "__init__"
         for other in widths | {v for (_, n), v in integers.items() if not n.endswith("_id")}:
-            if number > 1 and other % number == 0 and now(other) % new and new != number:
+            is_factor = number > 1 and other % number == 0 and not name.endswith("_id")
+            if is_factor and now(other) % new:
                 return False
             if is_option and number < other and new >= now(other):
                 return False
@@ -122,8 +131,11 @@ def _cut(name: str, value: Any, windows: Windows, limits: list[int]) -> Any:
     elif _is_order(value):
         kept = kept.argsort().argsort()
     elif not value.is_floating_point():
-        limit = next((n for n in limits if n > value.max()), 0)
-        kept = kept % windows[limit][0] if limit in windows else kept
+        above = [n for n in limits if n > value.max() and n in windows]
+        if above:  # any size just above the ids may be their vocabulary's
+            count = min(windows[n][0] for n in above if n <= 1.25 * above[0])
+            # 0 is often padding, so no other id becomes 0.
+            kept = torch.where(kept > 0, (kept - 1) % max(count - 1, 1) + (count > 1), kept)
     elif _is_distribution(value) and kept.shape[-1] != value.shape[-1]:
         kept = kept / kept.sum(-1, keepdim=True)
     return kept.contiguous().clone().requires_grad_(value.requires_grad)
