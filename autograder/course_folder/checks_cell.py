@@ -38,7 +38,7 @@ def without_checks(cells: list[NotebookNode]) -> list[NotebookNode]:
 
 def _outline(cells: list[NotebookNode]) -> Iterator[dict[str, object]]:
     """What `progress` and `hint` need of each cell, since the installed lesson may be another."""
-    markings = [cell.metadata.get("nbgrader", {}) for cell in cells]
+    markings = [dict(sorted(cell.metadata.get("nbgrader", {}).items())) for cell in cells]
     for cell, marking, following in zip(cells, markings, [*markings[1:], {}], strict=True):
         is_needed = (marking or following.get("solution")) and not marking.get("solution")
         metadata = {"nbgrader": marking, "tags": cell.metadata.get("tags", [])}

@@ -71,7 +71,11 @@ def next_course(folder: Path, earlier: Path, days_later: int | None = None) -> R
             elif (earlier / name).exists() and not (draft / name).exists():
                 (draft / name).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy(earlier / name, draft / name)
-        made = refresh(draft)
+        try:
+            made = refresh(draft)
+        except UserError as error:  # the files to mend are the earlier course's
+            raise UserError(str(error).replace(str(draft), str(earlier))) from None
+        made.notes = [note.replace(str(draft), str(folder)) for note in made.notes]
         text = policy_text(course_masters(draft), rules, days_later)
         (draft / POLICY_FILE).write_text(text, encoding="utf-8")
     return made

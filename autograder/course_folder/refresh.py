@@ -25,7 +25,7 @@ from autograder.grading.contents import (
 from autograder.grading.course import course_masters, require_course_folder
 from autograder.grading.policy_file import POLICY_FILE, read_policy
 from autograder.handout import HANDOUT, write_handout
-from autograder.integrations.nbgrader.generate import Generated, Generator
+from autograder.integrations.nbgrader.generate import Generated, Generator, course_config
 from autograder.integrations.nbgrader.saved_cells import saving_cells
 from autograder.masters import Master, builtin_masters
 from autograder.spec.curriculum import curriculum
@@ -55,6 +55,10 @@ def _drafting(folder: Path) -> Iterator[Path]:
                 shutil.rmtree(folder / _DRAFT, ignore_errors=True)
     except filelock.Timeout:
         raise UserError(f"Another refresh of {folder} is running. Wait for it to finish.") from None
+
+
+def _source_times(folder: Path) -> dict[Path, int]:
+    return {path: path.stat().st_mtime_ns for path in folder.glob("source/*/*.ipynb")}
 
 
 def _write(path: Path, notebook: NotebookNode) -> None:
@@ -126,9 +130,11 @@ def _differences(folder: Path, draft: Path) -> list[Path]:
 
 
 def _outdated(folder: Path, draft: Path, stems: set[str]) -> list[Path]:
-    """What an earlier refresh made for lessons that have gone, and earlier wheels."""
+    """What was released or handed out for these lessons and no longer is, and earlier wheels."""
     handed = [Path(HANDOUT, f"{stem}.ipynb") for stem in stems]
-    handed += (Path("release", stem, f"{stem}.ipynb") for stem in stems)
+    for release in (folder / "release" / stem for stem in stems):
+        for path in filter(Path.is_file, release.rglob("*")):
+            handed += [path.relative_to(folder), HANDOUT / path.relative_to(release)]
     wheels = (folder / HANDOUT).glob(f"{curriculum().name.replace('-', '_')}-*.whl")
     handed += (path.relative_to(folder) for path in wheels)
     return [folder / name for name in handed if not (draft / name).exists()]
@@ -147,7 +153,7 @@ def refresh(folder: Path, add: Sequence[str] = ()) -> Refreshed:
     require_course_folder(folder)
     done = Refreshed()
     with _drafting(folder) as draft:
-        before = read_contents(folder)
+        before, saved = read_contents(folder), _source_times(folder)
         wanted, contents = wanted_notebooks(folder, before, add, done.notes)
         sources = _draft_sources(folder, draft, wanted, contents, done.notes)
         store(draft / CONTENTS_FILE, contents, private=True)
@@ -156,9 +162,11 @@ def refresh(folder: Path, add: Sequence[str] = ()) -> Refreshed:
         write_handout([draft / "release" / stem for stem in sources], draft / HANDOUT)
         names = _differences(folder, draft)
         outdated = _outdated(folder, draft, {*before.own_notebooks, *curriculum().stems})
-        with saving_cells(folder) as save:
+        with saving_cells(folder, course_config(folder).CourseDirectory.get("course_id")) as save:
             for stem, each in generated.items():
                 done.notes += save(stem, each.marked)
+            if _source_times(folder) != saved:
+                raise UserError("A notebook in source/ was saved meanwhile. Run this again.")
             # After a kill from here on, grading waits until a refresh has run to its end.
             (folder / UNFINISHED_FILE).touch()
         _install(folder, draft, names, outdated)

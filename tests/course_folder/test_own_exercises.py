@@ -14,8 +14,10 @@ import torch
 
 from autograder import check, hint, mine, progress, solution
 from autograder.grading.contents import read_contents
+from autograder.integrations.gradescope.run import main
 from autograder.masters import class_masters
 from autograder.spec.seal import from_text, unpacked
+from autograder.spec.unsealing import run_as_module
 from tests.course_folder import own_files
 from tests.course_folder.folders import (
     FIRST,
@@ -196,10 +198,10 @@ def test_check_diagnoses_from_the_records_alone(kernel, capsys):
 
 
 def test_an_unlisted_slip_is_located_without_the_reference(kernel):
-    from autograder.spec.unsealing import run_as_module
-
     slip = run_as_module("import torch\n" + RIGHT.replace("(8 *", "(8 /"), "cell.py").alibi
     assert "One small change would make the whole check pass" in str(check("alibi", slip))
+    code = "from torch import nn\n" + RIGHT_SCALE.replace("(x) * self", "(x) + self")
+    assert "One small change" in str(check("Scale", run_as_module(code, "class.py").Scale))
 
 
 def test_check_holds_when_the_seed_gives_other_numbers(kernel, monkeypatch):
@@ -272,8 +274,6 @@ def test_stock_nbgrader_gives_the_same(course):
 
 
 def test_gradescope_needs_only_its_zip(course, tmp_path):
-    from autograder.integrations.gradescope.run import main
-
     hand_in(
         course, tmp_path / "root", "submission", EXTRA, Scale=RIGHT_SCALE, double="double = abs"
     )
@@ -344,3 +344,13 @@ def test_a_fault_is_named_and_changes_nothing(made, tmp_path, capsys, file, old,
     before = snapshot(course)
     run("refresh", course, status=2)
     assert cause in capsys.readouterr().err and snapshot(course) == before
+
+
+def test_a_test_cell_that_was_never_refreshed_stops_nothing(made, tmp_path):
+    course = shutil.copytree(made, tmp_path / "course")
+    mean = "def row_mean(x): return x.mean(-1, keepdim=True)"
+    hand_in(course, tmp_path / "in", "ann", FIRST, row_mean=mean)
+    with editing(source(course)) as cells:
+        cells.append(marked_cell(MEAN_TEST, "means", points=1))
+    run("grade", tmp_path / "in", "--course", course, "--out", tmp_path / "out")
+    assert scores(tmp_path / "out")["ann", "means"] == 0.75

@@ -122,6 +122,26 @@ def test_an_upgrade_keeps_edits_and_tells_of_conflicts(
     assert snapshot(course) == before
 
 
+def test_a_file_beside_a_lesson_is_handed_out_until_it_is_deleted(course):
+    data = source(course).with_name("words.txt")
+    data.write_text("a b")
+    shutil.copy(source(course), source(course).with_name(f"{FIRST}-Copy1.ipynb"))
+    run("refresh", course)
+    assert (course / "handout" / "words.txt").exists() and not list(course.glob("[hr]*/**/*Copy1*"))
+    data.unlink()
+    run("refresh", course)
+    assert not list(course.rglob("words.txt"))
+
+
+def test_a_save_during_a_refresh_is_not_overwritten(course, monkeypatch):
+    def save(*_):
+        reword(source(course), "on paper", "in class")
+
+    monkeypatch.setattr("autograder.course_folder.refresh.write_handout", save)
+    run("refresh", course, status=2)
+    assert "in class" in source(course).read_text()
+
+
 def test_chosen_lessons_stay_chosen(toy_module, tmp_path, capsys):
     course = tmp_path / "course"
     run("new-course", course, "--lessons", "2-1", status=2)

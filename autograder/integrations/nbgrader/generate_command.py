@@ -27,7 +27,8 @@ class SaveLessonCells(SaveCells):
         if not (stem := _lesson(self, resources)):
             nb, resources = super().preprocess(nb, resources)
             return nb, resources
-        with saving_cells(Path(self.config.CourseDirectory.root)) as save:
+        course = self.config.CourseDirectory
+        with saving_cells(Path(course.root), course.get("course_id")) as save:
             for note in save(stem, nb):
                 self.log.warning(note)
         return nb, resources

@@ -50,8 +50,7 @@ def _create_gradebook(path: Path) -> None:
         engine.dispose()
 
 
-def _notebook_row(db: sqlite3.Connection, stem: str, notebook: NotebookNode) -> str:
-    course = (db.execute("SELECT id FROM course").fetchone() or [COURSE_ID])[0]
+def _notebook_row(db: sqlite3.Connection, course: str, stem: str, notebook: NotebookNode) -> str:
     db.execute("INSERT OR IGNORE INTO course VALUES (?)", [course])
     db.execute(
         "INSERT OR IGNORE INTO assignment (id, name, course_id) VALUES (?, ?, ?)",
@@ -132,8 +131,8 @@ def _save_sources(db: sqlite3.Connection, notebook: str, cells: list[NotebookNod
         )
 
 
-def _save(db: sqlite3.Connection, stem: str, marked: NotebookNode) -> list[str]:
-    notebook, notes = _notebook_row(db, stem, marked), []
+def _save(db: sqlite3.Connection, course: str, stem: str, marked: NotebookNode) -> list[str]:
+    notebook, notes = _notebook_row(db, course, stem, marked), []
     cells = [cell for cell in marked.cells if grade_id(cell)]
     wanted = {(grade_id(c), k): c for c in cells for k, (_, is_one) in _KINDS.items() if is_one(c)}
     query = "SELECT name, type, id FROM base_cell WHERE notebook_id = ?"
@@ -161,7 +160,9 @@ def _save(db: sqlite3.Connection, stem: str, marked: NotebookNode) -> list[str]:
 
 
 @contextmanager
-def saving_cells(folder: Path) -> Iterator[Callable[[str, NotebookNode], list[str]]]:
+def saving_cells(
+    folder: Path, course_id: str | None
+) -> Iterator[Callable[[str, NotebookNode], list[str]]]:
     """A function that saves a lesson's cells and returns notes. All is committed at the end."""
     path = folder / "gradebook.db"
     if not path.exists():
@@ -169,6 +170,6 @@ def saving_cells(folder: Path) -> Iterator[Callable[[str, NotebookNode], list[st
     try:
         with closing(sqlite3.connect(path, timeout=30)) as db, db:
             db.execute("BEGIN IMMEDIATE")
-            yield partial(_save, db)
+            yield partial(_save, db, course_id or COURSE_ID)
     except sqlite3.Error as error:
         raise UserError(f"{path} cannot be used ({error}). It was left as it was.") from None
