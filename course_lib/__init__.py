@@ -3,11 +3,13 @@
 from course_lib.adamw import adamw_update
 from course_lib.blanks import fill_blanks
 from course_lib.causal_lm import CausalLM, positions_and_mask
+from course_lib.chat_template import answer_loss, chat_tokens
 from course_lib.decoder import Decoder, DecoderBlock
 from course_lib.decoding.beams import beam_search, beam_step, best_beam
 from course_lib.decoding.cache import CachedProjection, cached_step
 from course_lib.decoding.sampling import draw, temperature_softmax, top_k, top_p
 from course_lib.dot_product import attention, attention_loops, masked_softmax, softmax
+from course_lib.dpo import dpo_loss
 from course_lib.encoder import Encoder, EncoderBlock
 from course_lib.equivariance import is_equivariant
 from course_lib.feed_forward import FeedForward, gelu
@@ -15,12 +17,15 @@ from course_lib.first_weights import set_first_weights
 from course_lib.fused_qkv import split_qkv
 from course_lib.greedy import greedy_decode
 from course_lib.grouped_query import GroupedQueryAttention
+from course_lib.intervening import knock_out, patched_logits
 from course_lib.language_loop import training_loop
 from course_lib.learned_positions import LearnedEmbedding
+from course_lib.lora import LoRALinear, add_lora, merge_lora
 from course_lib.masks import causal_mask, decoder_mask, padding_mask
 from course_lib.model import TokenEmbedding, Transformer
 from course_lib.multi_head import MultiHeadAttention, merge_heads, split_heads
 from course_lib.normalization import LayerNorm, post_ln, pre_ln
+from course_lib.observing import induction_scores, logit_lens, record_outputs
 from course_lib.offsets import position_rotation
 from course_lib.perplexity import perplexity_and_bits
 from course_lib.positions import sinusoidal_positions
@@ -49,12 +54,15 @@ __all__ = [
     "GroupedQueryAttention",
     "LayerNorm",
     "LearnedEmbedding",
+    "LoRALinear",
     "MultiHeadAttention",
     "RMSNorm",
     "SwiGLU",
     "TokenEmbedding",
     "Transformer",
     "adamw_update",
+    "add_lora",
+    "answer_loss",
     "attention",
     "attention_loops",
     "batches_by_length",
@@ -63,10 +71,12 @@ __all__ = [
     "best_beam",
     "cached_step",
     "causal_mask",
+    "chat_tokens",
     "clip_gradients",
     "count_pairs",
     "decode_ids",
     "decoder_mask",
+    "dpo_loss",
     "draw",
     "edit_distance",
     "encode_chunk",
@@ -74,19 +84,25 @@ __all__ = [
     "fill_blanks",
     "gelu",
     "greedy_decode",
+    "induction_scores",
     "is_equivariant",
+    "knock_out",
     "label_smoothed_loss",
     "learning_rate",
+    "logit_lens",
     "masked_softmax",
     "merge_heads",
+    "merge_lora",
     "merge_pair",
     "orthogonalize",
     "padding_mask",
+    "patched_logits",
     "perplexity_and_bits",
     "position_rotation",
     "positions_and_mask",
     "post_ln",
     "pre_ln",
+    "record_outputs",
     "rotate",
     "sequence_loss",
     "set_first_weights",

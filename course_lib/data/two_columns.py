@@ -15,8 +15,13 @@ SPLITTERS: dict[str, Callable[[str], list[str]]] = {"characters": list, "words":
 _HEADINGS = {
     *("source", "input", "word", "spelling", "text", "src", "question"),
     *("target", "output", "pronunciation", "phonemes", "translation", "tgt", "answer"),
+    *("prompt", "instruction", "user", "response", "completion", "reply", "assistant"),
     *("english", "french", "german", "spanish", "italian", "portuguese", "chinese", "japanese"),
 }
+_NAMED_COLUMNS = (
+    *(("source", "target"), ("input", "output"), ("src", "tgt")),
+    *(("prompt", "response"), ("prompt", "completion")),
+)
 _MOST_TITLES = 6
 
 
@@ -35,7 +40,7 @@ def load_pairs(
     if source not in SPLITTERS or target not in SPLITTERS:
         raise DataError('source and target must each be "characters" or "words".')
     path = Path(path).expanduser()
-    rows = _without_header(_table(read_text(path), path), header, path)
+    rows = read_pairs(read_text(path), path, header)
     pairs = []
     for line, (left, right) in rows:
         pair = SPLITTERS[source](left), SPLITTERS[target](right)
@@ -54,6 +59,11 @@ def load_pairs(
             'Split into "characters" instead.'
         )
     return corpus
+
+
+def read_pairs(text: str, path: Path, header: bool | None = None) -> list[Row]:
+    """The rows of two cells in a file's text, without any titles or header."""
+    return _without_header(_table(text, path), header, path)
 
 
 def _table(text: str, path: Path) -> list[Row]:
@@ -102,7 +112,7 @@ def _named_columns(rows: list[Row]) -> list[Row]:
     """If a header names the source and the target, just those two, wherever they stand."""
     for start, (_, header) in enumerate(rows[:_MOST_TITLES]):
         names = [cell.casefold() for cell in header]
-        for pair in (("source", "target"), ("input", "output"), ("src", "tgt")):
+        for pair in _NAMED_COLUMNS:
             if set(pair) <= set(names):
                 columns = [names.index(name) for name in pair]
                 return [
@@ -121,10 +131,10 @@ def _kinds(cells: list[str]) -> set[tuple[int, str]]:
 
 def _without_header(rows: list[Row], header: bool | None, path: Path) -> list[Row]:
     """A title of two cells shows by an empty row below it, and by characters that no pair has."""
+    if header is not False and _is_heading(rows[0][1]):
+        return rows[1:]
     if header is False or len(rows) < 2 * _MOST_TITLES:
         return rows[bool(header) :]
-    if _is_heading(rows[0][1]):
-        return rows[1:]
     columns = zip(*(cells for _, cells in rows[_MOST_TITLES:]), strict=True)
     usual = _kinds(["".join(column) for column in columns])
     gaps = [below - line > 1 for (line, _), (below, _) in pairwise(rows[: 2 * _MOST_TITLES])]

@@ -1,17 +1,13 @@
-"""What a learner is told, as one sentence and with no traceback."""
+"""Why a GPT could not be trained, saved or loaded."""
+
+from course_lib.errors import OneSentence
 
 
-class _OneSentence(BaseException):
-    def _render_traceback_(self) -> list[str]:
-        """IPython shows this in place of the traceback."""
-        return [str(self)]
-
-
-class GPTError(_OneSentence, ValueError):
+class GPTError(OneSentence, ValueError):
     """A text, a setting or a folder cannot be used. Nothing has been changed."""
 
 
-class Stopped(_OneSentence, KeyboardInterrupt):
+class Stopped(OneSentence, KeyboardInterrupt):
     """Training was interrupted, and can go on."""
 
 

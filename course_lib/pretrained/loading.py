@@ -40,6 +40,8 @@ def load(name: str | Path, **own: Maker) -> Any:
     with NoRandomStart():
         model = family.build(config, parts)
     fill(model, family.convert(read_weights(name), parts))
+    folder = Path(name).expanduser()
+    model.loaded_from = str(folder.resolve() if folder.is_dir() else name)
     model.max_length = config[family.MAX_LENGTH]
     return model.eval()
 

@@ -1,0 +1,11 @@
+"""What a learner is told, as one sentence and with no traceback."""
+
+
+class OneSentence(BaseException):
+    def _render_traceback_(self) -> list[str]:
+        """IPython shows this in place of the traceback."""
+        return [str(self)]
+
+
+class InputError(OneSentence, ValueError):
+    """A typed text, a setting, a file or a folder cannot be used. The message says why."""
