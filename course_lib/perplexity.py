@@ -6,8 +6,10 @@ from torch import Tensor
 
 
 def perplexity_and_bits(
-    losses: Tensor, targets: Tensor, token_bytes: Tensor
-) -> tuple[float, float]:  # fmt: skip
+    losses: Tensor,
+    targets: Tensor,
+    token_bytes: Tensor,
+) -> tuple[float, float]:
     """The perplexity and the bits per byte of a whole scored text.
 
     losses, in nats, and targets: (windows, length), one per token.

@@ -4,8 +4,10 @@ from torch import Tensor
 
 
 def text_windows(
-    ids: Tensor, length: int, offset: int
-) -> tuple[Tensor, Tensor]:  # fmt: skip
+    ids: Tensor,
+    length: int,
+    offset: int,
+) -> tuple[Tensor, Tensor]:
     """Cut ids, from offset on, into as many whole windows as fit.
 
     ids: (tokens,). At least one window fits. Returns inputs and

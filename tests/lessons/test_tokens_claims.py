@@ -3,11 +3,13 @@
 import re
 
 import pytest
+import torch
 
 from course_lib import count_pairs, encode_chunk, merge_pair, train_bpe
 from course_lib.data.python_texts import library_source
 from course_lib.experiments import tokens as lab
 from course_lib.plots import tokens as plots
+from course_lib.pretrained import DISTILGPT2, load
 from course_lib.tokens import BytePairTokenizer
 
 
@@ -81,6 +83,17 @@ def test_what_gpt2_makes_of_languages_numbers_and_letters(gpt2, capsys):
     (whole,) = gpt2.ids(" strawberry")
     assert whole not in gpt2.ids("strawberry STRAWBERRY") and len(gpt2.ids(" s t r a w")) == 5
     assert gpt2.ids("<|endoftext|>") == gpt2.library_ids("<|endoftext|>")
+
+
+@pytest.mark.slow
+def test_a_trailing_space_loses_the_likeliest_words(gpt2):
+    model, drinks = load(DISTILGPT2), gpt2.ids(" tea coffee")
+    plain, spaced = (
+        model(torch.tensor([gpt2.ids(f"She poured herself a cup of{end}")]))[0, -1].softmax(dim=-1)
+        for end in ("", " ")
+    )
+    assert set(plain.topk(2).indices.tolist()) == set(drinks)
+    assert spaced[[*drinks, gpt2.ids("tea")[0], gpt2.ids("coffee")[0]]].sum() < 0.01
 
 
 def test_without_the_download_there_is_a_message(tmp_path, capsys):
