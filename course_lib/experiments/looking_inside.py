@@ -107,7 +107,7 @@ def without(model: Any, heads: Sequence[Head], knock_out: Function) -> Iterator[
     n_heads = read_config(model.loaded_from)["n_head"]
     d_head = model.embedding.tokens.embedding_dim // n_heads
     known = [(block, head) for block in range(blocks) for head in range(n_heads)]
-    if any(each not in known for each in heads):
+    if not isinstance(heads, list | tuple) or any(each not in known for each in heads):
         raise InputError(f"Give a list of (block, head), from (0, 0) to {known[-1]}.")
     with ExitStack() as undo:
         for block, head in dict.fromkeys(heads):

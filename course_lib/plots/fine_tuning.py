@@ -178,8 +178,8 @@ def dpo_plane(dpo_loss: Callable[..., Tensor]) -> LiveFigure:
         chance = math.exp(-loss.item())
         return live.scene(
             plane,
-            says=f"The chosen answer leads by {number(gains[0] - gains[1], '{:.0f}')}, so it wins "
-            f"with probability {chance:.2f}. The loss is {loss:.2f}.",
+            says=f"The gains differ by {number(gains[0] - gains[1], '{:.0f}')}, so the chosen "
+            f"answer wins with probability {chance:.2f}. The loss is {loss:.2f}.",
         )
 
     return live.live(

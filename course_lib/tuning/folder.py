@@ -98,7 +98,7 @@ def _load_base(name: str | None) -> ChatModel:
 
 def _named(adapter: Adapter) -> dict[str, nn.Parameter]:
     """The adapter's parameters, under peft's names."""
-    named = {}
+    named: dict[str, nn.Parameter] = {}
     for block in range(len(adapter.base.model.stack.layers)):
         for target in adapter.targets:
             layer = adapter.layers[layer_path(block, target)]

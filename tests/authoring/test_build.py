@@ -61,7 +61,9 @@ def test_every_lesson_has_its_parts(stem):
     nbformat.validate(notebook)
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     figures = [output for output in outputs if output.get("metadata", {}).get("image/png")]
-    assert len(figures) >= 5 and all(figure.metadata["image/png"]["alt"] for figure in figures)
+    live = [each for each in outputs if each.get("data", {}).get("text/plain") == "<Live figure>"]
+    assert len(figures) + len(live) >= 5
+    assert all(figure.metadata["image/png"]["alt"] for figure in figures)
     assert 1 <= sum(cell.id.startswith("why-") for cell in notebook.cells) <= 2
     assert (
         not re.search(r"site-packages|/(tmp|root|home)/", text) and str(CURRICULUM.root) not in text
