@@ -309,6 +309,7 @@ def test_a_notebook_made_by_hand_joins_when_asked(made, tmp_path, capsys):
         ("alibi.py", "def values(", "def values((", "alibi.py, line 24: SyntaxError"),
         ("alibi.py", "import torch\n", "import torch, nope\n", "line 3: ModuleNotFoundError"),
         ("alibi.py", "EXERCISE =", "exit()\nEXERCISE =", "SystemExit"),
+        ("alibi.py", "import Tensor", "import Tensor\nfrom math import *", "`import *`"),
         ("alibi.py", "EXERCISE = ", "", "has no exercise"),
         ("alibi.py", "[:, None, None]", ".view(99)", "fails its own trial"),
         ("alibi.py", "return scores - _", "return scores / 0 * 0 - _", "NaN"),

@@ -38,7 +38,7 @@ def _needed(
 ) -> list[Statement]:
     """The statements that give these names their values, in order, but for those of `given`."""
     imported = {name for each in statements if each.is_import for name in each.names.binds}
-    wanted, found = {STAR, "annotations", *names}, set[Statement]()
+    wanted, found = {"annotations", *names}, set[Statement]()
     while new := {
         each
         for each in statements
@@ -86,6 +86,8 @@ def _definition(own: OwnExercise, statements: Sequence[Statement]) -> Statement:
 def divide(own: OwnExercise, in_file: Collection[OwnExercise]) -> Parts:
     """`in_file` are all of the file's exercises, since each must keep the others' answers too."""
     statements = [each for each in parse_code(own.source) if "__name__" not in each.names.reads]
+    if any(STAR in each.names.binds for each in statements):
+        raise own.refuse("replace `import *` by the names that you use, since learners get it too.")
     name, trials, ids = own.exercise.id, _trial_names(own), {e.exercise.id for e in in_file}
     definition = _definition(own, statements)
     marked = mark_bodies(_code([definition]))
