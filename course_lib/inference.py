@@ -16,6 +16,11 @@ def attention_layers(model: nn.Module) -> dict[str, nn.Module]:
     }
 
 
+def device_of(model: nn.Module) -> torch.device:
+    """Where the model's weights are."""
+    return next(model.parameters(), torch.empty(0)).device
+
+
 @contextmanager
 def evaluating(model: nn.Module) -> Iterator[None]:
     """No dropout and no gradients inside. Afterwards each module is in the mode it was in."""

@@ -18,9 +18,12 @@ class LayerNorm(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         """x: (..., d_model). Returns the same shape."""
+        # Squares overflow in float16, so work in float32 at least.
+        x = x.to(torch.promote_types(x.dtype, torch.float32))
         centred = x - x.mean(dim=-1, keepdim=True)
         variance = (centred * centred).mean(dim=-1, keepdim=True)  # (..., 1)
-        return centred * torch.rsqrt(variance + self.eps) * self.weight + self.bias
+        y = centred * torch.rsqrt(variance + self.eps) * self.weight + self.bias
+        return y.type_as(self.weight)
 
 
 def pre_ln(

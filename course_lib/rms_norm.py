@@ -15,5 +15,8 @@ class RMSNorm(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         """x: (..., d_model). Returns the same shape."""
+        # Squares overflow in float16, so work in float32 at least.
+        x = x.to(torch.promote_types(x.dtype, torch.float32))
         mean_square = (x * x).mean(dim=-1, keepdim=True)  # (..., 1)
-        return x * torch.rsqrt(mean_square + self.eps) * self.weight
+        y = x * torch.rsqrt(mean_square + self.eps) * self.weight
+        return y.type_as(self.weight)

@@ -5,15 +5,17 @@ from torch import Tensor
 
 
 def rotate(x: Tensor, positions: Tensor, base: float = 10000.0) -> Tensor:
-    """Turn each pair of features anticlockwise, by its frequency times the token's position.
+    """Turn each pair anticlockwise, by its frequency times the position.
 
-    x: (batch, heads, seq, d_head), positions: (batch, seq) of integers. Returns x's shape.
-    Pair i is features i and i + d_head / 2, and its frequency is base ** (-2i / d_head).
+    x: (batch, heads, seq, d_head), positions: (batch, seq) of integers.
+    Pair i is features i and i + d_head / 2, and its frequency is
+    base ** (-2i / d_head). Returns x's shape.
     """
     d_head = x.shape[-1]
-    evens = torch.arange(0, d_head, 2, dtype=x.dtype, device=x.device)  # (d_head / 2,)
+    evens = torch.arange(0, d_head, 2, device=x.device)  # (d_head / 2,)
     frequencies = 1 / base ** (evens / d_head)
     angles = positions[:, None, :, None] * frequencies  # (batch, 1, seq, d_head / 2)
-    cos, sin = angles.cos(), angles.sin()
+    # Angles stay in float32: 16 bits cannot tell 2,049 from 2,048.
+    cos, sin = angles.cos().type_as(x), angles.sin().type_as(x)
     first, second = x.chunk(2, dim=-1)  # each (batch, heads, seq, d_head / 2)
     return torch.cat([first * cos - second * sin, first * sin + second * cos], dim=-1)

@@ -16,8 +16,8 @@ def tiled_attention(
     """
     # The lowest finite number: with minus infinity, a blocked first tile would give inf - inf.
     largest = torch.full_like(q[..., :1], torch.finfo(q.dtype).min)  # (..., queries, 1)
-    total = torch.zeros_like(largest)
-    weighted = torch.zeros_like(largest)  # broadcasts to (..., queries, d_v)
+    total = torch.zeros_like(largest).float()  # long sums drift in 16 bits
+    weighted = torch.zeros_like(total)  # broadcasts to (..., queries, d_v)
     for start in range(0, k.shape[-2], tile):
         keys = slice(start, start + tile)
         scores = q @ k[..., keys, :].transpose(-2, -1) / math.sqrt(q.shape[-1])
@@ -29,4 +29,4 @@ def tiled_attention(
         total = total * shrink + exponentials.sum(dim=-1, keepdim=True)
         weighted = weighted * shrink + exponentials @ v[..., keys, :]
         largest = new_largest
-    return weighted / total
+    return (weighted / total).type_as(v)

@@ -24,7 +24,9 @@ def limits(model: Any) -> tuple[int, int | None]:
     if hasattr(model, "target_embedding"):
         return len(model.target_embedding.tokens.weight), len(model.target_embedding.positions)
     if hasattr(model, "hidden"):
-        return len(model.embedding.tokens.weight), getattr(model, "max_length", None)
+        table = getattr(model.embedding, "positions", None)
+        rows = getattr(table, "num_embeddings", None)  # rotary positions have no table
+        return len(model.embedding.tokens.weight), getattr(model, "max_length", rows)
     raise TypeError(
         f"A {type(model).__name__} cannot write. Use a Transformer, a CausalLM or Whisper."
     )

@@ -15,7 +15,7 @@ from torch import Tensor, nn
 
 from course_lib.explorer.maps import labelled
 from course_lib.explorer.view import Explorer
-from course_lib.inference import attention_layers, evaluating
+from course_lib.inference import attention_layers, device_of, evaluating
 from course_lib.multi_head import split_heads
 
 
@@ -37,7 +37,8 @@ def record_attention(
             if only in name:
                 hook = partial(record, name or "attention")
                 hooks.enter_context(layer.register_forward_hook(hook, with_kwargs=True))
-        model(*inputs, **options)
+        device = device_of(model)
+        model(*(x.to(device) if isinstance(x, Tensor) else x for x in inputs), **options)
     if not recorded:
         named = f" with {only!r} in its name" if only else ""
         raise ValueError(f"The model ran no attention layer{named}.")

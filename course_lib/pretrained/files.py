@@ -1,13 +1,20 @@
 """Finding a model's files: in a folder, in the Hugging Face cache, or on the hub."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from http import HTTPStatus
 from pathlib import Path
 from typing import Any
 
 import huggingface_hub as hub
 from huggingface_hub import constants, errors
+from huggingface_hub.utils import (
+    are_progress_bars_disabled,
+    disable_progress_bars,
+    enable_progress_bars,
+)
 from safetensors import SafetensorError
 from safetensors.torch import load_file
 from tokenizers import Tokenizer
@@ -69,12 +76,15 @@ def _download(name: str, filename: str) -> Path:
     url = hub.hf_hub_url(name, filename)
     try:
         # The download retries for a long while. Asking once first makes "no network" quick.
-        hub.get_hf_file_metadata(url, timeout=constants.HF_HUB_ETAG_TIMEOUT)
-        return Path(hub.hf_hub_download(name, filename))
+        size = hub.get_hf_file_metadata(url, timeout=constants.HF_HUB_ETAG_TIMEOUT).size or 0
+        if size > 10e6:
+            print(f"Downloading {name} ({size / 1e6:.0f} MB) ...", flush=True)
+        with _no_progress_bars():
+            return Path(hub.hf_hub_download(name, filename))
     except errors.HfHubHTTPError as error:
+        status = error.response.status_code
         raise Unavailable(
-            f"Hugging Face did not give {filename} for {name} (HTTP {error.response.status_code})."
-            " Check the spelling of the name or folder, and that the model is public."
+            f"Hugging Face did not give {filename} for {name} (HTTP {status}). {_advice(status)}"
         ) from error
     # The hub's HTTP library, and so the class of its errors, differs between its versions.
     except Exception as error:
@@ -82,6 +92,26 @@ def _download(name: str, filename: str) -> Path:
             f"{name} is not on this computer, and downloading it failed ({type(error).__name__})."
             " Connect to the internet and try again, or give a folder that holds its files."
         ) from error
+
+
+def _advice(status: int) -> str:
+    if status == HTTPStatus.TOO_MANY_REQUESTS:
+        return "It has had too many requests from your network. Try again in a few minutes."
+    if status == HTTPStatus.REQUEST_TIMEOUT or status >= HTTPStatus.INTERNAL_SERVER_ERROR:
+        return "It is busy or down. Try again later, or give a folder that holds the files."
+    if status in (HTTPStatus.FORBIDDEN, HTTPStatus.PROXY_AUTHENTICATION_REQUIRED):
+        return "Your network blocks it, or the model is private. A folder of its files also works."
+    return "Check the spelling of the name or folder, and that the model is public."
+
+
+@contextmanager
+def _no_progress_bars() -> Iterator[None]:
+    """In a notebook the hub's bars are widgets, which show an error once it is reopened."""
+    with ExitStack() as undo:
+        if constants.HF_HUB_DISABLE_PROGRESS_BARS is None and not are_progress_bars_disabled():
+            disable_progress_bars()
+            undo.callback(enable_progress_bars)
+        yield
 
 
 def read_config(name: str | Path) -> Config:

@@ -14,6 +14,7 @@ from course_lib.pretrained.files import (
 )
 from course_lib.pretrained.filling import NoRandomStart, fill
 from course_lib.pretrained.parts import Maker, Parts
+from course_lib.training.hardware import best_device
 
 # Each module has build(config, parts), convert(published, parts) and the config key MAX_LENGTH.
 FAMILIES = {"distilbert": distilbert, "gpt2": gpt2, "llama": llama, "whisper": whisper}
@@ -47,9 +48,12 @@ def load(name: str | Path, **own: Maker) -> Any:
 
 
 def try_load(name: str | Path, **own: Maker) -> tuple[Any, Any]:
-    """For a lesson: a frozen model and its tokenizer, or a printed reason and (None, None)."""
+    """For a lesson: a frozen model on the best device and its tokenizer, or (None, None).
+
+    If the files cannot be had, it prints why.
+    """
     try:
-        return load(name, **own).requires_grad_(False), load_tokenizer(name)
+        return load(name, **own).requires_grad_(False).to(best_device()), load_tokenizer(name)
     except Unavailable as error:
         print(f"{error}\nCells that need this model will show nothing. The exercises all work.")
         return None, None

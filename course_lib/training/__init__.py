@@ -4,7 +4,7 @@ from course_lib.training.batching import batches_by_length
 from course_lib.training.checkpoints import CheckpointError
 from course_lib.training.clipping import clip_gradients
 from course_lib.training.evaluation import Evaluation, beam_decode, evaluate, predict
-from course_lib.training.hardware import best_device, has_native_bfloat16
+from course_lib.training.hardware import best_device, choose_device, has_native_bfloat16
 from course_lib.training.history import History
 from course_lib.training.loop import train
 from course_lib.training.muon import Muon, orthogonalize
@@ -28,6 +28,7 @@ __all__ = [
     "batches_by_length",
     "beam_decode",
     "best_device",
+    "choose_device",
     "clip_gradients",
     "edit_distance",
     "error_rates",

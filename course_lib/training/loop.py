@@ -14,7 +14,7 @@ from tqdm import tqdm
 
 from course_lib.data.corpus import PAD_ID, START_ID, Corpus
 from course_lib.training.checkpoints import Checkpoint
-from course_lib.training.hardware import best_device, has_native_bfloat16
+from course_lib.training.hardware import best_device, has_native_bfloat16, own_random_numbers
 from course_lib.training.history import History
 from course_lib.training.optimizer import RecipeOptimizer
 from course_lib.training.parts import REFERENCE_PARTS, Parts
@@ -52,9 +52,9 @@ def train(
     done = len(history)
     batches = islice(shuffled_batches(corpus, recipe, parts), done, recipe.steps)
     started = time.perf_counter() - (history.seconds[-1] if done else 0.0)
-    with _bar(done, recipe.steps, progress) as bar, torch.random.fork_rng(devices=[]):
+    with _bar(done, recipe.steps, progress) as bar, own_random_numbers(device) as seed:
         for step, rows in enumerate(batches, start=done):
-            torch.manual_seed(recipe.seed * 2**32 + step)  # a resumed run draws the same dropout
+            seed(recipe.seed_at(step))  # a resumed run draws the same dropout
             source, target = (trim(ids[rows]).to(device) for ids in corpus.training_ids)
             optimizer.set_rates(step)
             with torch.enable_grad(), torch.autocast(device.type, torch.bfloat16, is_mixed):
@@ -82,7 +82,7 @@ def shuffled_batches(corpus: Corpus, recipe: Recipe, parts: Parts) -> Iterator[T
     """
     lengths = (corpus.training_ids[0] != PAD_ID).sum(dim=1)
     for epoch in count():
-        seed = recipe.seed * 2**32 + epoch
+        seed = recipe.seed_at(epoch)
         order = torch.randperm(len(lengths), generator=torch.Generator().manual_seed(seed))
         batches = list(parts.batches_by_length(lengths[order].tolist(), recipe.batch_tokens))
         random.Random(seed).shuffle(batches)

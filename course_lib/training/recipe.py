@@ -57,6 +57,10 @@ class Recipe:
     def warmup_steps(self) -> int:
         return max(1, round(self.warmup * self.steps))
 
+    def seed_at(self, index: int) -> int:
+        """The seed of one step or epoch. It has 32 bits, as torch's CPU generator keeps no more."""
+        return (self.seed * 0x9E3779B1 + index) % 2**32  # an odd factor sets the seeds far apart
+
 
 def initialize(model: nn.Module) -> None:
     """Replace those of torch's default weights that make a Transformer slow to start."""
@@ -75,7 +79,7 @@ def new_model(
     vocabularies = len(corpus.source_vocab), len(corpus.target_vocab)
     widths = size.d_model, size.n_heads, size.d_ff
     with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(seed)
+        torch.default_generator.manual_seed(seed)
         model = transformer(
             *vocabularies, size.encoder_layers, *widths, size.dropout, size.norm_first
         )

@@ -1,3 +1,5 @@
+from tests.answers.norms import SAME_IN_FLOAT32
+
 _INIT = """
 class LayerNorm(nn.Module):
     def __init__(self, features, eps=1e-5):
@@ -78,4 +80,6 @@ def post_ln(x, sublayer, norm):
     ],
 }
 
-EQUIVALENT = {}
+EQUIVALENT = {
+    "LayerNorm": SAME_IN_FLOAT32 | {"return y.type_as(self.bias)": "they share a dtype"},
+}

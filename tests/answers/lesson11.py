@@ -1,3 +1,5 @@
+from tests.answers.norms import SAME_IN_FLOAT32
+
 RIGHT = {
     "RMSNorm": [
         """
@@ -212,13 +214,19 @@ _LARGEST = "largest = torch.full_like(q[..., :1], torch.finfo({}).min)"
 _SCORES = "scores = q @ k[..., keys, :].transpose({}) / math.sqrt({}.shape[-1])"
 
 EQUIVALENT = {
+    "RMSNorm": SAME_IN_FLOAT32,
     "rotate": {
-        _EVENS.format("device=x.device"): "the division makes floats",
-        _EVENS.format("dtype=positions.dtype, device=x.device"): "the division makes floats",
-        _EVENS.format("dtype=x.dtype"): "the same on a CPU; the check gives advice about it",
-        _EVENS.format("dtype=x.dtype, device=positions.device"): "the inputs share a device",
+        "evens = torch.arange(0, d_head, 2)": "the same on a CPU; the check gives advice about it",
+        _EVENS.format("device=positions.device"): "the inputs share a device",
+        "cos, sin = (angles.cos(), angles.sin().type_as(x))": "the exercise is in float32",
+        "cos, sin = (angles.cos().type_as(x), angles.sin())": "the exercise is in float32",
     },
     "tiled_attention": {
+        "total = torch.zeros_like(largest)": "the exercise is in float32",
+        "return weighted / total": "the exercise is in float32",
+        "return (weighted / total).type_as(q)": "the inputs share a dtype",
+        "return (weighted / total).type_as(k)": "the inputs share a dtype",
+        "weighted = total": "both are zeros, and neither is changed in place",
         "def tiled_attention(q: Tensor, k: Tensor, v: Tensor, mask: Tensor | None=None,"
         " tile: int=256) -> Tensor:": "the size of a tile changes no output",
         _LARGEST.format(""): "the inputs have the default dtype",

@@ -16,6 +16,7 @@ from course_lib.decoding import (
     caching,
     generate,
 )
+from course_lib.experiments.speller import language_model
 from course_lib.inference import attention_layers
 from course_lib.pretrained import load
 from course_lib.speed.onednn_packing import packed, packed_linears
@@ -198,3 +199,10 @@ def test_attention_that_bypasses_its_projections_is_told_so():
     with pytest.raises(TypeError, match="Pass cache=False"):
         generate(model, PROMPTS, 2, source=SOURCE)
     assert [len(row) for row in generate(model, PROMPTS, 2, source=SOURCE, cache=False)] == [2] * 3
+
+
+def test_a_hand_built_model_says_how_far_it_reads():
+    model = language_model(1, 8, max_length=6)
+    assert len(generate(model, [[1, 2]], 5)[0]) == 5
+    with pytest.raises(ValueError, match="at most 6 tokens"):
+        generate(model, [[1, 2]], 6)

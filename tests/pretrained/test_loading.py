@@ -228,7 +228,10 @@ def test_missing_and_damaged_files_are_named(tiny, tmp_path):
         load(tmp_path)
 
 
-@pytest.mark.parametrize(("status", "message"), [(404, "spelling"), (None, "Connect to the")])
+@pytest.mark.parametrize(
+    ("status", "message"),
+    [(404, "spelling"), (429, "too many"), (503, "busy or down"), (None, "Connect to the")],
+)
 def test_a_hub_that_refuses_or_hangs_up_is_asked_once(monkeypatch, status, message):
     asked = []
 

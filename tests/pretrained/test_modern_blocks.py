@@ -49,5 +49,5 @@ def test_rotated_scores_depend_on_distance_alone(seed):
     q, k = draw(generator, 2, 3, 5, 8), draw(generator, 2, 3, 5, 8)
     positions = torch.randint(50, (2, 5), generator=generator)
     scores = [rotate(q, at) @ rotate(k, at).mT for at in (positions, positions + 777)]
-    torch.testing.assert_close(*scores)
+    torch.testing.assert_close(*scores, atol=1e-3, rtol=0)  # the angles are float32
     assert not torch.allclose(scores[0], q @ k.mT)

@@ -49,7 +49,7 @@ EXERCISE = CodeExercise(
         Criterion("values", 1, _norm_values),
         Criterion("gradients", 0.5, _norm_gradients),
     ),
-    local_names="mean_square",
+    local_names="mean_square y",
     mistakes=(
         Mistake(
             "mean_subtracted",
