@@ -211,7 +211,7 @@ def main() -> None:
     )
     share = (counts["named"] + counts["located"]) / counts["answers"]
     print(f"{share:.1%} named, or located at a line that is at fault: {dict(+counts)}")
-    print(f"{counts['false']} reports with a statement that running code refutes")
+    print(f"{counts['false']} reports with a statement that running code puts in doubt")
     print(
         f"{len(sizes)} of {counts['unlisted']} unlisted mistakes have an example, "
         f"with a median of {statistics.median(sizes or [0]):g} numbers"

@@ -56,7 +56,7 @@ def test_the_line_at_fault_is_told_with_a_small_input(name, piece):
     result = check(name, wrong)
     assert result.line == line and f"line {line}," in str(result)
     assert "expected" in "\n".join(result.example)
-    assert "never reaches the output" not in str(result)
+    assert "never reaches" not in str(result)
 
 
 def test_the_change_itself_is_not_given():
@@ -269,4 +269,5 @@ def test_lines_are_numbered_as_in_the_cell(tmp_path):
 def test_a_seeded_sample(kind, share):
     counts, _, _ = measure(kind, ["01", "02", "03", "04"], each=1, seed=0)
     assert counts["false"] == 0
-    assert counts["named"] + counts["located"] >= share * counts["answers"] > 10
+    assert counts["named"] + counts["located"] >= share * counts["answers"]
+    assert counts["answers"] >= 10

@@ -179,10 +179,9 @@ class _Search:
                 return None
         if RAISES in theirs:
             return Example(case, weights, part, expected[part], theirs[RAISES], True)
-        shown = theirs.get(part) or next(iter(theirs.values()))
-        return (
-            Example(case, weights, part, expected[part], shown, False) if part in theirs else None
-        )
+        if part not in theirs:  # a tuple for a tensor, say, which the report tells already
+            return None
+        return Example(case, weights, part, expected[part], theirs[part], False)
 
     def _outcome(self, answer: Any, case: Case, weights: dict[str, Tensor]) -> Outcome | None:
         self._attempts.meter.allow(3 * self._cost)
