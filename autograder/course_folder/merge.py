@@ -81,6 +81,10 @@ def _successors(
             return 2
         if before[old][1] == after[key][1] and grade_id(new.get(after[key][1])):
             return 1  # both state the same exercise or question
+        heading = given[old].opening.partition("\n")[0]
+        is_same_section = heading.startswith("#") and new[key].source.startswith(f"{heading}\n")
+        if is_same_section or before[old][0] == after[key][0] == "":
+            return 0.9  # both open the same section, or the lesson
         whole = _likeness(edited[old].source, new[key].source) if old in edited else 0
         return max(whole, _likeness(given[old].opening, new[key].source[:_OPENING]))
 

@@ -4,10 +4,11 @@ from copy import deepcopy
 from nbformat.v4 import new_markdown_cell
 
 from autograder.course_folder.merge import as_given, merge
+from autograder.notebook import cell_digest
 
 
 def cells(*texts):
-    return [new_markdown_cell(t, id=f"text-{t.replace(' ', '_')}") for t in texts]
+    return [new_markdown_cell(t, id=f"text-{cell_digest(t)}") for t in texts]
 
 
 def merged(base, edited, new):
@@ -33,6 +34,15 @@ def test_a_removed_cell_stays_out_when_it_is_reworded():
     new = cells("one", "an aside on the history", "more", "three")
     texts, conflicts = merged(base, [base[0], base[2]], new)
     assert texts == ["one", "more", "three"] and "stays out" in conflicts[0]
+
+
+def test_a_section_that_is_written_afresh_still_conflicts_with_an_edit():
+    base = cells("opening", "## Why\nold words stood here at some length", "end")
+    edited = deepcopy(base)
+    edited[0].source, edited[1].source = "my start", "my reasons"
+    new = cells("beginning", "more", "## Why\nnothing like it now remains", "further", "finish")
+    texts, conflicts = merged(base, edited, new)
+    assert texts == ["my start", "more", "my reasons", "further", "finish"] and len(conflicts) == 2
 
 
 def test_cells_that_lost_their_ids_are_known_by_their_text():
