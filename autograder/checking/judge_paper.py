@@ -1,9 +1,10 @@
 """Marking paper work as a teacher would: find the first wrong line, then follow through."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from difflib import get_close_matches
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -11,27 +12,74 @@ import numpy as np
 from autograder.checking.result import Mark, Result
 from autograder.spec.arrays import unpack
 from autograder.spec.evidence import Array, Observation
-from autograder.spec.paper import Lines, Problem, Step, as_typed
+from autograder.spec.paper import Lines, Problem, Slip, Step, as_typed
 
-THREE_FIGURES = 0.005
+_FITS_BY_CHANCE = 2  # of the other learners' problems
+_NOT_OWN_NUMBERS = (
+    "Nothing here is clearly from your own numbers, so a line earns nothing for following from a wrong "
+    "one. Read your problem again."
+)
 
 
-def judge_lines(name: str, problem: Problem, observed: Observation) -> Result:
-    """A line is right if it is the true one, or follows from the learner's own lines above."""
+def _marked(problem: Problem, observed: Observation) -> Iterator[tuple[Step, Any, bool, Lines]]:
+    """Each step, the learner's line, whether it is right, and their lines above it."""
     truth = problem.solve()
     theirs = dict(truth)
-    marks, explanation = [], None
     for step in problem.steps:
         line = _read(step, observed.values.get(step.name), truth[step.name])
         is_right = line is not None and any(
             _matches(line, step.work, lines, step, truth[step.name]) for lines in (truth, theirs)
         )
-        marks.append(Mark(step.name, step.points, is_right, step.name in observed.values))
-        if not is_right and explanation is None and step.name in observed.values:
-            explanation = _explain(name, step, line, theirs, truth)
+        yield step, line, is_right, dict(theirs)
         # Zeros follow from zeros in most formulas, and that is no work.
         if line is not None and (is_right or np.any(line != 0)):
             theirs[step.name] = line
+
+
+def _accounted_for(problem: Problem, observed: Observation) -> set[str]:
+    """The lines that are right for this problem, or are one of its known slips."""
+    truth = problem.solve()
+    return {
+        step.name
+        for step, line, is_right, theirs in _marked(problem, observed)
+        if is_right or (line is not None and _slip_in(line, step, theirs, truth))
+    }
+
+
+def _uses_own_numbers(problem: Problem, observed: Observation) -> bool:
+    """Whether the lines fit this problem as they fit hardly any other learner's."""
+    if not problem.others():
+        return True
+    fitting = _accounted_for(problem, observed)
+    as_well = (other for other in problem.others() if fitting <= _accounted_for(other, observed))
+    return next(islice(as_well, _FITS_BY_CHANCE, None), None) is None
+
+
+def judge_lines(name: str, problem: Problem, observed: Observation) -> Result:
+    """A line is right if it is the true one, or follows from the learner's own lines above.
+
+    Another learner's lines follow from one another too, so that alone earns nothing.
+    """
+    truth, marked = problem.solve(), list(_marked(problem, observed))
+    carried = {
+        step.name
+        for step, line, is_right, _ in marked
+        if is_right and not step.is_near(line, truth[step.name], truth[step.name])
+    }
+    wrong = [each for each in marked if not each[2] and each[0].name in observed.values]
+    explanation = None
+    if wrong:
+        step, line, _, theirs = wrong[0]
+        explanation = _explain(name, step, line, theirs, truth)
+    is_unexplained = explanation and carried and not explanation.mistake
+    if explanation and is_unexplained and not _uses_own_numbers(problem, observed):
+        explanation = replace(explanation, advice=(_NOT_OWN_NUMBERS,))
+    else:
+        carried.clear()
+    right = {step.name for step, _, is_right, _ in marked if is_right} - carried
+    marks = [
+        Mark(s.name, s.points, s.name in right, s.name in observed.values) for s in problem.steps
+    ]
     if observed.fault:
         started = observed.fault.kind != "not_started"
         return Result(name, tuple(marks), started, headline=observed.fault.message)
@@ -79,14 +127,14 @@ def _matches(line: Any, work: Any, lines: Lines, step: Step, true_line: Any) -> 
             target = work(lines)
         except (ArithmeticError, LookupError, TypeError, ValueError):
             return False  # the learner's earlier lines can be anything
-        if step.choices:
-            return bool(line == target)
-        target = np.asarray(target)
-        if target.shape != line.shape:
-            return False
-        if true_line.dtype.kind != "f":
-            return bool((line == target).all())
-        return bool(np.isclose(line, target, rtol=THREE_FIGURES, atol=step.tolerance).all())
+        return step.is_near(line, target, true_line)
+
+
+def _slip_in(line: Any, step: Step, theirs: Lines, truth: Lines) -> Slip | None:
+    for slip in step.slips:
+        if any(_matches(line, slip.work, each, step, truth[step.name]) for each in (truth, theirs)):
+            return slip
+    return None
 
 
 def _explain(name: str, step: Step, line: Any, theirs: Lines, truth: Lines) -> Result:
@@ -94,9 +142,8 @@ def _explain(name: str, step: Step, line: Any, theirs: Lines, truth: Lines) -> R
     if line is None:
         return Result(name, (), headline=f"`{step.name}` should be {_form(step, true_line)}.")
     first = f"The first wrong line is `{step.name}`, where you have {as_typed(line)}."
-    for slip in step.slips:
-        if any(_matches(line, slip.work, lines, step, true_line) for lines in (truth, theirs)):
-            return Result(name, (), True, slip.id, slip.headline, (first,), slip.nudge)
+    if slip := _slip_in(line, step, theirs, truth):
+        return Result(name, (), True, slip.id, slip.headline, (first,), slip.nudge)
     evidence = []
     if not step.choices and true_line.size > 1:
         tolerance = step.tolerance if true_line.dtype.kind == "f" else 0

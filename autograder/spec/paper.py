@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -12,6 +12,7 @@ from autograder.spec.wording import Wording
 
 # The lines written so far, by name: NumPy arrays, or strings for choices.
 Lines = Mapping[str, Any]
+THREE_FIGURES = 0.005
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +38,22 @@ class Step:
     points: float = 0.5
     choices: tuple[str, ...] = ()  # for a line that is a word
     tolerance: float = 0.011  # enough for two decimals, rounded or cut off
-    working: Callable[[Lines], str] | None = None  # the sum that gives it, with the numbers in
+    working: str | Callable[[Lines], str] = ""  # the sum that gives it, with the numbers in
+
+    def is_near(self, line: Any, target: Any, true_line: Any, margin: float = 1) -> bool:
+        """Whether `line` would pass for `target`. The true line says if rounding is allowed."""
+        if self.choices:
+            return bool(line == target)
+        if np.shape(line) != np.shape(target):
+            return False
+        if true_line.dtype.kind != "f":
+            return bool(np.array_equal(line, target))
+        with np.errstate(invalid="ignore"):  # np.allclose takes five times as long
+            allowed = margin * (self.tolerance + THREE_FIGURES * np.abs(target))
+            is_close = (np.abs(np.subtract(line, target, dtype=float)) <= allowed) & (
+                allowed < np.inf
+            )
+        return bool((is_close | np.equal(line, target)).all())
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +62,13 @@ class Problem:
 
     statement: str
     steps: tuple[Step, ...]
+    # For a learner's own problem: a sample of those that other learners get.
+    others: Callable[[], tuple["Problem", ...]] = tuple
+
+    def reworded(self, statement: str, **prompts: str) -> Self:
+        """The same work under another statement, and with other prompts for the named lines."""
+        steps = (replace(step, prompt=prompts.get(step.name, step.prompt)) for step in self.steps)
+        return replace(self, statement=statement, steps=tuple(steps))
 
     def solve(self) -> dict[str, Any]:
         """Every line, unrounded."""
@@ -60,7 +83,7 @@ class Problem:
         lines, items = self.solve(), []
         for step in self.steps:
             result = f"`{written(lines[step.name])}`"
-            rows = step.working(lines).split("\n") if step.working else []
+            rows = (step.working(lines) if callable(step.working) else step.working).splitlines()
             working = "".join(f"\n    - {row}" for row in rows)
             items.append(f"- `{step.name}`, {step.prompt}: {result}{working}")
         return "\n".join(items)
@@ -95,6 +118,9 @@ class PaperExercise(Task):
 
     id: str
     problem: Problem
+    # Draws the same lines, for the same points, on other numbers. Its prompts hold no number that
+    # varies, since one answer cell serves a class, and its statement stands without the lesson.
+    vary: Callable[[random.Random], Problem] | None = None
 
     @property
     def points(self) -> float:

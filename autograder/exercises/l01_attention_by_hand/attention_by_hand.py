@@ -1,6 +1,6 @@
 """One row of attention on paper."""
 
-from autograder.exercises.shared.attention_rows import attention_row, random_row
+from autograder.exercises.shared.attention_rows import attention_row, own_row, random_row
 from autograder.spec.exercise import Hints
 from autograder.spec.paper import Drill, PaperExercise
 
@@ -14,6 +14,7 @@ EXERCISE = PaperExercise(
         keys=[(1, 1, 0, 1), (0, -1, 3, 0), (2, 1, 1, 0)],
         values=[(2, 0), (1, 3), (-1, 1)],
     ),
+    vary=own_row,
     hints=Hints(
         idea="Follow the worked table a line at a time. The keys here are four wide, not two.",
         formula=r"$w_j = e^{s_j} / \sum_m e^{s_m}$, where $s_j = q \cdot k_j / \sqrt{d_k}$.",

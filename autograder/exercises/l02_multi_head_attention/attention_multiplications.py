@@ -1,5 +1,8 @@
 """`attention_multiplications`: count the multiplications."""
 
+import random
+
+from autograder.exercises.shared.working import filled
 from autograder.spec.exercise import Hints
 from autograder.spec.paper import PaperExercise, Problem, Slip, Step
 
@@ -62,24 +65,35 @@ def _multiplications(seq: int, d_model: int, heads: int) -> Problem:
         lambda _: 4 * d_model,
     )
     steps = (
-        Step("projections", "in all the projections", lambda _: 4 * seq * d_model**2, projections),
+        Step(
+            "projections",
+            "in all the projections",
+            lambda _: 4 * seq * d_model**2,
+            projections,
+            working=f"4 projections × {seq} × {d_model} × {d_model}",
+        ),
         Step(
             "scores",
             "in queries times keys, over all heads",
             lambda _: seq * seq * d_model,
             (one_head, full_width, entries),
+            working=f"{heads} heads × {seq} × {d_model // heads} × {seq}",
         ),
         Step(
             "averaging",
             "in weights times values, over all heads",
             lambda lines: lines["scores"],
             (one_head, full_width),
+            working=f"{heads} heads × {seq} × {seq} × {d_model // heads}",
         ),
         Step(
             "twice_as_long",
             f"the total of those three for {2 * seq} tokens",
             lambda lines: 2 * lines["projections"] + 4 * (lines["scores"] + lines["averaging"]),
             (all_doubled, all_quadrupled),
+            working=lambda n: filled(
+                "2×{} + 4×({} + {})", n["projections"], n["scores"], n["averaging"]
+            ),
         ),
         Step(
             "break_even",
@@ -89,6 +103,7 @@ def _multiplications(seq: int, d_model: int, heads: int) -> Problem:
                 seq * int(lines["projections"]) // int(lines["scores"] + lines["averaging"])
             ),
             (scores_alone,),
+            working=f"2 × n² × {d_model} = 4 × n × {d_model}², so n = 2 × {d_model}",
         ),
     )
     statement = (
@@ -98,12 +113,20 @@ def _multiplications(seq: int, d_model: int, heads: int) -> Problem:
     return Problem(statement, steps)
 
 
+def _own_numbers(rng: random.Random) -> Problem:
+    heads, d_head = rng.randrange(5, 17), rng.randrange(24, 100, 4)
+    problem = _multiplications(rng.randrange(110, 990, 10), heads * d_head, heads)
+    statement = f"{problem.statement} Count the multiplications in its matrix products."
+    return problem.reworded(statement, twice_as_long="the total of those three at twice the length")
+
+
 EXERCISE = PaperExercise(
     id="attention_multiplications",
     title="count the multiplications",
     difficulty="Medium",
     minutes=10,
     problem=_multiplications(seq=100, d_model=512, heads=8),
+    vary=_own_numbers,
     hints=Hints(
         idea="Write the two shapes of each matrix product. Count one head, then all of them.",
         formula="An (a, b) matrix times a (b, c) matrix takes a·b·c multiplications.",

@@ -3,6 +3,7 @@
 import random
 
 from autograder.exercises.l02_multi_head_attention.shared import full_width_slip
+from autograder.exercises.shared.working import filled
 from autograder.spec.exercise import Hints
 from autograder.spec.paper import Drill, PaperExercise, Problem, Slip, Step
 
@@ -21,6 +22,9 @@ def layer_shapes(batch: int, queries: int, keys: int, d_model: int, heads: int) 
             lambda lines: [batch, heads, length, lines["d_head"]],
             (unmoved, *slips),
             points=0.25,
+            working=lambda lines: (
+                f"{batch} sequences, {heads} heads, {length} tokens, {lines['d_head']} wide"
+            ),
         )
 
     keys_from_x = Slip(
@@ -60,6 +64,7 @@ def layer_shapes(batch: int, queries: int, keys: int, d_model: int, heads: int) 
             lambda _: d_model // heads,
             (full_width_slip(d_model),),
             points=0.25,
+            working=f"{d_model} / {heads}",
         ),
         split("queries", queries),
         split("keys", keys, keys_from_x),
@@ -68,12 +73,18 @@ def layer_shapes(batch: int, queries: int, keys: int, d_model: int, heads: int) 
             "shape of the attention weights",
             lambda _: [batch, heads, queries, keys],
             (transposed, width_kept),
+            working=lambda lines: filled(
+                "In each head, ({0}, {2}) times ({2}, {1}).", queries, keys, lines["d_head"]
+            ),
         ),
         Step(
             "heads",
             "shape of the weights times the values",
             lambda lines: [batch, heads, queries, lines["d_head"]],
             (row_a_key,),
+            working=lambda lines: filled(
+                "In each head, ({0}, {1}) times ({1}, {2}).", queries, keys, lines["d_head"]
+            ),
         ),
         Step(
             "output",
@@ -81,6 +92,9 @@ def layer_shapes(batch: int, queries: int, keys: int, d_model: int, heads: int) 
             lambda _: [batch, queries, d_model],
             (averaged,),
             points=0.25,
+            working=lambda lines: (
+                f"The heads lie side by side: {heads} × {lines['d_head']} = {d_model}."
+            ),
         ),
     )
     statement = (
@@ -96,12 +110,19 @@ def random_shapes(rng: random.Random) -> Problem:
     return layer_shapes(batch, queries, keys, heads * d_head, heads)
 
 
+def _own_numbers(rng: random.Random) -> Problem:
+    batch, heads = rng.sample(range(2, 10), 2)
+    queries, keys, d_head = rng.sample(range(10, 65), 3)
+    return layer_shapes(batch, queries, keys, heads * d_head, heads)
+
+
 EXERCISE = PaperExercise(
     id="attention_shapes",
     title="the shapes of a whole layer",
     difficulty="Easy",
     minutes=8,
     problem=layer_shapes(batch=2, queries=5, keys=7, d_model=96, heads=6),
+    vary=_own_numbers,
     hints=Hints(
         idea="Write the axes' names first and put in the numbers last. Queries come from `x`. "
         "Keys and values come from `memory`.",

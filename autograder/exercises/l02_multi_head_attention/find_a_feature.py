@@ -1,5 +1,8 @@
 """`find_a_feature`: follow one feature."""
 
+import random
+
+from autograder.exercises.shared.working import filled
 from autograder.spec.exercise import Hints
 from autograder.spec.paper import PaperExercise, Problem, Slip, Step
 from autograder.spec.wording import Wording
@@ -11,59 +14,85 @@ _COUNTED_FROM_ONE = Wording(
 )
 _SWAPPED = Wording(
     "head_count_and_width_swapped",
-    "You made each head 3 features wide.",
-    "Three is the number of heads. How many of the 12 features does each get?",
+    "You took the number of heads for the width of one.",
+    "How many of a token's features does each head get?",
 )
 _DEALT = Wording(
     "features_dealt_in_turn",
     "You deal the features out in turn, like cards.",
-    "A head owns a run of adjacent features. Write out which four each head has.",
+    "A head owns a run of adjacent features. Write out which ones each head has.",
 )
+
+
+def _follow(tokens: int, heads: int, d_head: int, feature: int, head: int, place: int) -> Problem:
+    width = heads * d_head
+    return Problem(
+        f"One sequence has {tokens} tokens of {width} features, and there are {heads} heads. "
+        f"For the last line, suppose that someone reshapes it straight from ({tokens}, {width}) "
+        f"to ({heads}, {tokens}, {d_head}).",
+        (
+            Step(
+                "split",
+                f"[head, place in that head] of a token's feature {feature}",
+                lambda _: divmod(feature, d_head),
+                (
+                    Slip.of(_DEALT, lambda _: [feature % heads, feature // heads]),
+                    Slip.of(_COUNTED_FROM_ONE, lambda _: [n + 1 for n in divmod(feature, d_head)]),
+                    Slip.of(_SWAPPED, lambda _: divmod(feature, heads)),
+                ),
+                working=filled(
+                    "{} = {}×{} + {}", feature, feature // d_head, d_head, feature % d_head
+                ),
+            ),
+            Step(
+                "merged",
+                f"the feature that place {place} of head {head} becomes after the merge",
+                lambda _: head * d_head + place,
+                (
+                    Slip.of(_DEALT, lambda _: place * heads + head),
+                    Slip.of(_COUNTED_FROM_ONE, lambda _: head * d_head + place + 1),
+                    Slip.of(_SWAPPED, lambda _: head * heads + place),
+                ),
+                working=f"{head}×{d_head} + {place}",
+            ),
+            Step(
+                "reshaped",
+                "[token, feature] that the straight reshape puts at index (1, 0, 0)",
+                lambda _: divmod(tokens * d_head, width),
+                (
+                    Slip(
+                        "reshape_moves_nothing",
+                        "That is what belongs there, but it is not what a reshape puts there.",
+                        "A reshape keeps the reading order. How many numbers come first?",
+                        lambda _: [0, d_head],
+                    ),
+                ),
+                working=f"{tokens}×{d_head} numbers come before it, and a token has {width}.",
+            ),
+        ),
+    )
+
+
+def _own_numbers(rng: random.Random) -> Problem:
+    heads, d_head = rng.sample(range(4, 13), 2)
+    feature = rng.randrange(d_head, heads * d_head)
+    head, place = rng.randrange(1, heads), rng.randrange(1, d_head)
+    problem = _follow(rng.randrange(heads + 1, 40), heads, d_head, feature, head, place)
+    return problem.reworded(
+        f"{problem.statement} Count from 0. Follow feature {feature} through the split, and place "
+        f"{place} of head {head} through the merge.",
+        split="[head, place in that head] of that feature",
+        merged="the feature that the given place of the given head becomes",
+    )
+
 
 EXERCISE = PaperExercise(
     id="find_a_feature",
     title="follow one feature",
     difficulty="Medium",
     minutes=7,
-    problem=Problem(
-        "One sequence has 5 tokens of 12 features, and there are 3 heads. For the last line, "
-        "suppose that someone reshapes it straight from (5, 12) to (3, 5, 4).",
-        (
-            Step(
-                "split",
-                "[head, place in that head] of a token's feature 9",
-                lambda _: divmod(9, 4),
-                (
-                    Slip.of(_DEALT, lambda _: [9 % 3, 9 // 3]),
-                    Slip.of(_COUNTED_FROM_ONE, lambda _: [3, 2]),
-                    Slip.of(_SWAPPED, lambda _: divmod(9, 3)),
-                ),
-            ),
-            Step(
-                "merged",
-                "the feature that place 3 of head 1 becomes after the merge",
-                lambda _: 1 * 4 + 3,
-                (
-                    Slip.of(_DEALT, lambda _: 3 * 3 + 1),
-                    Slip.of(_COUNTED_FROM_ONE, lambda _: 8),
-                    Slip.of(_SWAPPED, lambda _: 1 * 3 + 3),
-                ),
-            ),
-            Step(
-                "reshaped",
-                "[token, feature] that the straight reshape puts at index (1, 0, 0)",
-                lambda _: divmod(1 * 5 * 4, 12),
-                (
-                    Slip(
-                        "reshape_moves_nothing",
-                        "That is what belongs there, but it is not what a reshape puts there.",
-                        "A reshape keeps the reading order. How many numbers come first?",
-                        lambda _: [0, 4],
-                    ),
-                ),
-            ),
-        ),
-    ),
+    problem=_follow(tokens=5, heads=3, d_head=4, feature=9, head=1, place=3),
+    vary=_own_numbers,
     hints=Hints(
         idea="Write the 60 numbers as one long row, token after token. A reshape only changes "
         "where that row is cut.",

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from autograder.exercises.shared.working import added, each, filled, shown
 from autograder.spec.exercise import Hints
 from autograder.spec.paper import Drill, PaperExercise, Problem, Slip, Step
 
@@ -74,28 +75,47 @@ def one_token(
         ),
     )
     steps = (
-        Step("mean", "the mean of the features", lambda _: x.mean(), points=0.25),
-        Step("centred", "each feature less the mean", lambda lines: x - lines["mean"], points=0.25),
         Step(
-            "variance", "the variance", lambda lines: (lines["centred"] ** 2).mean(), variance_slips
+            "mean",
+            "the mean of the features",
+            lambda _: x.mean(),
+            points=0.25,
+            working=f"({added(x)}) / {len(x)}",
+        ),
+        Step(
+            "centred",
+            "each feature less the mean",
+            lambda lines: x - lines["mean"],
+            points=0.25,
+            working=lambda lines: each("{} − {}", x, [lines["mean"]] * len(x)),
+        ),
+        Step(
+            "variance",
+            "the variance",
+            lambda lines: (lines["centred"] ** 2).mean(),
+            variance_slips,
+            working=lambda lines: f"({added(lines['centred'], '{}²')}) / {len(x)}",
         ),
         Step(
             "divisor",
             "the number to divide by",
             lambda lines: np.sqrt(lines["variance"] + eps),
             divisor_slips,
+            working=lambda lines: filled("√({} + {})", lines["variance"], eps),
         ),
         Step(
             "normalised",
             "the features after dividing",
             lambda lines: lines["centred"] / lines["divisor"],
             (not_centred,),
+            working=lambda lines: each(f"{{}} / {shown(lines['divisor'])}", lines["centred"]),
         ),
         Step(
             "output",
             "after the gain and the bias",
             lambda lines: lines["normalised"] * g + b,
             output_slips,
+            working=lambda lines: each("{}×{} + {}", lines["normalised"], g, b),
         ),
     )
     statement = (
@@ -112,12 +132,21 @@ def random_token(rng: random.Random) -> Problem:
     return one_token(features, gain, bias, eps=rng.choice((0.5, 1.0, 1.5)))
 
 
+def _own_numbers(rng: random.Random) -> Problem:
+    while 0 in (centred := rng.sample(range(-6, 7), 4)) or sum(centred):
+        pass  # until the mean is whole, and is not among the features
+    mean = rng.randrange(-9, 16)
+    gain, bias = rng.sample((-2, -1, 2, 3, 4), 4), rng.sample((-3, -2, -1, 1, 2, 3), 4)
+    return one_token([mean + each for each in centred], gain, bias, rng.choice((1.5, 2.0, 2.5)))
+
+
 EXERCISE = PaperExercise(
     id="layer_norm_by_hand",
     title="one token by hand",
     difficulty="Easy",
     minutes=8,
     problem=one_token((6, 0, 3, -1), gain=(1, 3, 2, -1), bias=(0, 1, -1, 2), eps=1.5),
+    vary=_own_numbers,
     hints=Hints(
         idea="Follow the worked table a line at a time. The centred features should sum to zero.",
         formula=r"$y_i = g_i\,(x_i - \mu) / \sqrt{\sigma^2 + \epsilon} + b_i$, where $\sigma^2$ is "

@@ -1,37 +1,26 @@
 """`feed_forward_by_hand`: one token by hand."""
 
+import random
+
 import numpy as np
 
-from autograder.exercises.l04_feed_forward.shared import DOWN, DOWN_BIAS, NO_BIAS, UP, UP_BIAS, X
+from autograder.exercises.l04_feed_forward.shared import GIVENS, NO_BIAS, Givens, own_givens
+from autograder.exercises.shared.working import each, row_times
 from autograder.spec.exercise import Hints
 from autograder.spec.paper import PaperExercise, Problem, Slip, Step
 
 
-def _matrix(rows: np.ndarray) -> str:
-    body = r" \\ ".join(" & ".join(map(str, row)) for row in np.atleast_2d(rows))
-    return rf"\begin{{pmatrix}} {body} \end{{pmatrix}}"
-
-
-_GIVENS = (
-    rf"$$x = {_matrix(X)} \qquad W_\text{{up}} = {_matrix(UP)} \qquad "
-    rf"b_\text{{up}} = {_matrix(UP_BIAS)}$$"
-    "\n\n"
-    rf"$$W_\text{{down}} = {_matrix(DOWN)} \qquad b_\text{{down}} = {_matrix(DOWN_BIAS)}$$"
-)
-
-EXERCISE = PaperExercise(
-    id="feed_forward_by_hand",
-    title="one token by hand",
-    difficulty="Easy",
-    minutes=8,
-    problem=Problem(
-        _GIVENS,
+def _problem(givens: Givens) -> Problem:
+    x, up, up_bias, down, down_bias = givens
+    return Problem(
+        givens.as_maths(),
         (
             Step(
                 "widened",
                 "after the first linear layer",
-                lambda _: X @ UP + UP_BIAS,
-                (Slip.of(NO_BIAS, lambda _: X @ UP),),
+                lambda _: x @ up + up_bias,
+                (Slip.of(NO_BIAS, lambda _: x @ up),),
+                working=row_times(x, up, up_bias),
             ),
             Step(
                 "hidden",
@@ -51,29 +40,44 @@ EXERCISE = PaperExercise(
                         lambda lines: (lines["widened"] > 0).astype(int),
                     ),
                 ),
+                working=lambda lines: each("max(0, {})", lines["widened"]),
             ),
             Step(
                 "output",
                 "after the second linear layer",
-                lambda lines: lines["hidden"] @ DOWN + DOWN_BIAS,
+                lambda lines: lines["hidden"] @ down + down_bias,
                 (
-                    Slip.of(NO_BIAS, lambda lines: lines["hidden"] @ DOWN),
+                    Slip.of(NO_BIAS, lambda lines: lines["hidden"] @ down),
                     Slip(
                         "no_activation",
                         "You narrowed the numbers from before the ReLU.",
                         "Each line starts from the one just above it.",
-                        lambda lines: lines["widened"] @ DOWN + DOWN_BIAS,
+                        lambda lines: lines["widened"] @ down + down_bias,
                     ),
                     Slip(
                         "activation_after_both_layers",
                         "You applied the ReLU again at the end.",
                         "The output is added to the token, so it must be free to be negative.",
-                        lambda lines: np.maximum(lines["hidden"] @ DOWN + DOWN_BIAS, 0),
+                        lambda lines: np.maximum(lines["hidden"] @ down + down_bias, 0),
                     ),
                 ),
+                working=lambda lines: row_times(lines["hidden"], down, down_bias),
             ),
         ),
-    ),
+    )
+
+
+def _own_numbers(rng: random.Random) -> Problem:
+    return _problem(own_givens(rng))
+
+
+EXERCISE = PaperExercise(
+    id="feed_forward_by_hand",
+    title="one token by hand",
+    difficulty="Easy",
+    minutes=8,
+    problem=_problem(GIVENS),
+    vary=_own_numbers,
     hints=Hints(
         idea="Each column of the first matrix is one hidden unit. Each row of the second is what "
         "that unit adds to the output.",

@@ -3,6 +3,7 @@
 import random
 
 from autograder.exercises.shared.attention_sizes import attention_parameters
+from autograder.exercises.shared.working import added, filled
 from autograder.spec.exercise import Hints
 from autograder.spec.paper import Drill, PaperExercise, Problem, Slip, Step
 
@@ -23,7 +24,11 @@ def _linear(name: str, inputs: int, outputs: int) -> Step:
         ),
     )
     return Step(
-        name, f"in the feed-forward's {name} layer", lambda _: (inputs + 1) * outputs, slips
+        name,
+        f"in the feed-forward's {name} layer",
+        lambda _: (inputs + 1) * outputs,
+        slips,
+        working=f"{inputs}×{outputs} weights + {outputs} biases",
     )
 
 
@@ -52,12 +57,21 @@ def block_parameters(d_model: int, heads: int, d_ff: int) -> Problem:
         _linear("up", d_model, d_ff),
         _linear("down", d_ff, d_model),
         attention_parameters("attention", "in the attention layer", d_model, heads),
-        Step("norms", "in both norms together", lambda _: 4 * d_model, (half_the_norms,)),
+        Step(
+            "norms",
+            "in both norms together",
+            lambda _: 4 * d_model,
+            (half_the_norms,),
+            working=f"2 norms × ({d_model} gains + {d_model} biases)",
+        ),
         Step(
             "total",
             "in the whole block",
             lambda lines: lines["up"] + lines["down"] + lines["attention"] + lines["norms"],
             points=0.25,
+            working=lambda lines: added(
+                lines[name] for name in ("up", "down", "attention", "norms")
+            ),
         ),
         Step(
             "share",
@@ -66,6 +80,7 @@ def block_parameters(d_model: int, heads: int, d_ff: int) -> Problem:
             share_slips,
             points=0.25,
             tolerance=0.7,
+            working=lambda n: filled("100 × ({} + {}) / {}", n["up"], n["down"], n["total"]),
         ),
     )
     statement = (
@@ -80,12 +95,18 @@ def random_block(rng: random.Random) -> Problem:
     return block_parameters(heads * d_head, heads, heads * d_head * rng.choice((2, 3, 4)))
 
 
+def _own_numbers(rng: random.Random) -> Problem:
+    heads, d_head = rng.randrange(6, 13), rng.randrange(32, 84, 4)
+    return block_parameters(heads * d_head, heads, rng.randrange(1024, 4096, 64))
+
+
 EXERCISE = PaperExercise(
     id="feed_forward_share",
     title="where the parameters are",
     difficulty="Easy",
     minutes=10,
     problem=block_parameters(d_model=768, heads=12, d_ff=3072),
+    vary=_own_numbers,
     hints=Hints(
         idea="List every tensor that the block learns, with its shape. The activation has none.",
         formula="A linear layer from m features to n has m·n + n parameters. A LayerNorm has two "

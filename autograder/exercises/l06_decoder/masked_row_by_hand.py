@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from autograder.exercises.shared.attention_rows import attention_row, random_row
+from autograder.exercises.shared.attention_rows import attention_row, own_row, random_row
 from autograder.spec.exercise import Hints
 from autograder.spec.paper import Drill, PaperExercise
 
@@ -17,6 +17,7 @@ EXERCISE = PaperExercise(
         values=[(2, 0), (0, 3), (-1, 1), (9, 9)],
         position=2,
     ),
+    vary=partial(own_row, masked=True),
     hints=Hints(
         idea="This is a row from lesson 1 with one more line. Positions count from 0, and the "
         "query may read its own.",

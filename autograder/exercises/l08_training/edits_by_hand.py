@@ -27,6 +27,17 @@ def edit_table(written: list[str], right: list[str]) -> Problem:
 
         return work
 
+    def working(i: int) -> Callable[[Lines], str]:
+        def cells(lines: Lines) -> str:
+            above, own = lines.get(f"row_{i - 1}", range(len(right) + 1)), lines[f"row_{i}"]
+            return "\n".join(
+                f"{written[i - 1]} against {wanted}: the least of {above[j + 1]} + 1 (above), "
+                f"{own[j]} + 1 (left) and {above[j]} + {int(written[i - 1] != wanted)} (diagonal)"
+                for j, wanted in enumerate(right)
+            )
+
+        return cells
+
     rows: list[Step] = []
     solved: dict[str, list[int]] = {}
     for i in range(1, len(written) + 1):
@@ -38,7 +49,7 @@ def edit_table(written: list[str], right: list[str]) -> Problem:
             Slip.of(FIRST_COLUMN_ZERO, row(i, edge=0)),
         )
         visible = tuple(slip for slip in slips if slip.work(solved) != solved[name])
-        rows.append(Step(name, prompt, row(i), visible))
+        rows.append(Step(name, prompt, row(i), visible, working=working(i)))
     return Problem(
         f"The model wrote `{' '.join(written)}` and the right answer is `{' '.join(right)}`. "
         f"Row 0 of the table is `{list(range(len(right) + 1))}`.",
@@ -51,12 +62,21 @@ def random_table(generator: random.Random) -> Problem:
     return edit_table(generator.choices(few, k=3), generator.choices(few, k=4))
 
 
+def _own_numbers(rng: random.Random) -> Problem:
+    """Wider than the fixed table, which has too few different answers for a class."""
+    few = rng.sample(PHONEMES, 4)
+    problem = edit_table(rng.sample(few, 3), rng.sample([*few[:3], *rng.choices(few, k=4)], 7))
+    prompts = {f"row_{i}": f"8 whole numbers: row {i} of the table" for i in (1, 2, 3)}
+    return problem.reworded(f"{problem.statement} Fill in the other edit distances.", **prompts)
+
+
 EXERCISE = PaperExercise(
     id="edits_by_hand",
     title="an edit table by hand",
     difficulty="Easy",
     minutes=5,
     problem=edit_table(["N", "AA", "Z"], ["S", "N", "OW", "Z"]),
+    vary=_own_numbers,
     hints=Hints(
         idea="Go along each row from the left. A cell needs only three that you already have.",
         formula="The least of: above + 1, left + 1, above-left + (0 for a match, else 1).",

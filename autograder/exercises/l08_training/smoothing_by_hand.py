@@ -1,56 +1,58 @@
 """`smoothing_by_hand`: a smoothed loss by hand."""
 
+import random
+
 import numpy as np
 
 from autograder.exercises.l08_training.shared import OTHERS_ONLY, SUM_ABOVE_ONE
+from autograder.exercises.shared.working import dot, each
 from autograder.spec.exercise import Hints
 from autograder.spec.paper import PaperExercise, Problem, Slip, Step
 
-_PREDICTED = np.array([0.1, 0.2, 0.6, 0.05, 0.05])
-_IS_RIGHT = np.arange(5) == 2
+_PLACES = ("first", "second", "third", "fourth", "fifth")
 
-EXERCISE = PaperExercise(
-    id="smoothing_by_hand",
-    title="a smoothed loss by hand",
-    difficulty="Easy",
-    minutes=5,
-    problem=Problem(
-        "A model gives five tokens the probabilities $(0.1, 0.2, 0.6, 0.05, 0.05)$. The right "
-        r"token is the third, and $\varepsilon = 0.3$.",
+
+def _problem(given: tuple[float, ...], right: int, eps: float) -> Problem:
+    predicted, is_right, share = np.array(given), np.arange(5) == right, eps / 5
+    return Problem(
+        f"A model gives five tokens the probabilities ${given}$. The right "
+        rf"token is the {_PLACES[right]}, and $\varepsilon = {eps}$.",
         (
             Step(
                 "targets",
                 "the five smoothed targets",
-                lambda _: 0.7 * _IS_RIGHT + 0.06,
+                lambda _: (1 - eps) * is_right + share,
                 (
-                    Slip.of(SUM_ABOVE_ONE, lambda _: _IS_RIGHT + 0.06),
-                    Slip.of(OTHERS_ONLY, lambda _: np.where(_IS_RIGHT, 0.7, 0.075)),
+                    Slip.of(SUM_ABOVE_ONE, lambda _: is_right + share),
+                    Slip.of(OTHERS_ONLY, lambda _: np.where(is_right, 1 - eps, eps / 4)),
                     Slip(
                         "targets_sum_below_one",
                         "Your smoothed targets sum to less than one.",
                         "The right token is one of the five that share the smoothing.",
-                        lambda _: np.where(_IS_RIGHT, 0.7, 0.06),
+                        lambda _: np.where(is_right, 1 - eps, share),
                     ),
                 ),
+                working=f"Each gets {eps} / 5, and the right one 1 − {eps} more.",
             ),
             Step(
                 "surprises",
                 "minus the natural logarithm of each probability",
-                lambda _: -np.log(_PREDICTED),
+                lambda _: -np.log(predicted),
                 (
                     Slip(
                         "logarithm_base_ten",
                         "You took logarithms to base 10.",
                         "On a calculator the natural logarithm is `ln`.",
-                        lambda _: -np.log10(_PREDICTED),
+                        lambda _: -np.log10(predicted),
                     ),
                     Slip(
                         "minus_sign_missing",
                         "Your surprises are negative.",
                         "The logarithm of a probability is negative, so minus it is positive.",
-                        lambda _: np.log(_PREDICTED),
+                        lambda _: np.log(predicted),
                     ),
                 ),
+                working=each("−ln {}", predicted),
             ),
             Step(
                 "loss",
@@ -61,12 +63,28 @@ EXERCISE = PaperExercise(
                         "right_token_only",
                         "Your loss has only the right token's term.",
                         "Every token now has a target above zero, so every token has a term.",
-                        lambda lines: lines["targets"][2] * lines["surprises"][2],
+                        lambda lines: lines["targets"][right] * lines["surprises"][right],
                     ),
                 ),
+                working=lambda lines: dot(lines["targets"], lines["surprises"]),
             ),
         ),
-    ),
+    )
+
+
+def _own_numbers(rng: random.Random) -> Problem:
+    cuts = [0, *sorted(rng.sample(range(1, 20), 4)), 20]
+    given = tuple(twentieths / 20 for twentieths in np.diff(cuts).tolist())
+    return _problem(given, rng.randrange(5), rng.randrange(8, 15) / 20)
+
+
+EXERCISE = PaperExercise(
+    id="smoothing_by_hand",
+    title="a smoothed loss by hand",
+    difficulty="Easy",
+    minutes=5,
+    problem=_problem((0.1, 0.2, 0.6, 0.05, 0.05), right=2, eps=0.3),
+    vary=_own_numbers,
     hints=Hints(
         idea="Take ε from the right token, and deal it out equally to all five.",
         formula=r"$q_v = (1 - \varepsilon)[v = y] + \varepsilon / V$, and the loss is "

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from autograder.exercises.shared.working import added, each, shown
 from autograder.spec.exercise import Hints
 from autograder.spec.paper import Drill, PaperExercise, Problem, Slip, Step
 
@@ -61,22 +62,42 @@ def _nucleus_problem(logits: list[float], temperature: float, p: float) -> Probl
                 "the four logits at this temperature",
                 lambda _: scores / temperature,
                 (multiplied,),
+                working=each(f"{{}} / {temperature}", scores),
             ),
             Step(
                 "probabilities",
                 "their softmax",
                 lambda lines: shares(np.exp(lines["scaled"])),
                 (untempered,),
+                working=lambda lines: (
+                    f"The exponentials sum to {added(np.exp(lines['scaled']))}.\n"
+                    + each(f"e^{{}} / {shown(np.exp(lines['scaled']).sum())}", lines["scaled"])
+                ),
             ),
-            Step("kept", "how many tokens top-p keeps", needed, (short,)),
+            Step(
+                "kept",
+                "how many tokens top-p keeps",
+                needed,
+                (short,),
+                working=lambda lines: (
+                    f"The running totals are {shown(np.cumsum(lines['probabilities']))}. "
+                    f"Stop at the first to reach {p}."
+                ),
+            ),
             Step(
                 "final",
                 "all four probabilities after the cut",
                 lambda lines: shares(kept(lines)),
                 (unshared, by_p),
+                working=lambda lines: each(f"{{}} / {shown(kept(lines).sum())}", kept(lines)),
             ),
         ),
     )
+
+
+def _is_clear(problem: Problem, p: float) -> bool:
+    """A total too near p would make the count depend on how the learner rounds."""
+    return bool(np.abs(np.cumsum(problem.solve()["probabilities"]) - p).min() > 0.03)
 
 
 def _fresh_nucleus(rng: random.Random) -> Problem:
@@ -84,8 +105,16 @@ def _fresh_nucleus(rng: random.Random) -> Problem:
         logits = [half / 2 for half in sorted(rng.sample(range(-3, 6), 4), reverse=True)]
         p = rng.choice((0.6, 0.7, 0.8, 0.9))
         problem = _nucleus_problem(logits, rng.choice((0.5, 2.0)), p)
-        # A total too near p would make the count depend on how the learner rounds.
-        if np.abs(np.cumsum(problem.solve()["probabilities"]) - p).min() > 0.03:
+        if _is_clear(problem, p):
+            return problem
+
+
+def _own_numbers(rng: random.Random) -> Problem:
+    while True:
+        logits = [tenths / 10 for tenths in sorted(rng.sample(range(-15, 25), 4), reverse=True)]
+        p = rng.choice((0.6, 0.7, 0.8, 0.9))
+        problem = _nucleus_problem(logits, rng.choice((0.4, 0.5, 2.0, 2.5)), p)
+        if _is_clear(problem, p) and problem.solve()["kept"] in (2, 3):
             return problem
 
 
@@ -95,6 +124,7 @@ EXERCISE = PaperExercise(
     difficulty="Easy",
     minutes=6,
     problem=_nucleus_problem([1.0, 0.5, 0.0, -1.0], 0.5, 0.8),
+    vary=_own_numbers,
     hints=Hints(
         "Temperature acts on the logits, and the cut on the probabilities that result.",
         r"$p_i = e^{z_i / T} / \sum_j e^{z_j / T}$. Keep tokens until their total reaches $p$.",

@@ -1,95 +1,113 @@
 """Counting DistilGPT2's parameters."""
 
+import random
+
+from autograder.exercises.shared.working import filled
 from autograder.spec.exercise import Hints
 from autograder.spec.paper import PaperExercise, Problem, Slip, Step
 
-VOCAB, LENGTH, WIDTH, HIDDEN, BLOCKS = 50257, 1024, 768, 3072, 6
-NORM = 2 * WIDTH
-BLOCK = 4 * (WIDTH + 1) * WIDTH + 2 * WIDTH * HIDDEN + HIDDEN + WIDTH + 2 * NORM
 
-EXERCISE = PaperExercise(
-    id="count_distilgpt2",
-    title="count DistilGPT2",
-    difficulty="Easy",
-    minutes=8,
-    problem=Problem(
-        "DistilGPT2 has 50,257 tokens and 1,024 learned positions. It has 6 Pre-LN blocks of width"
-        " 768, with 3,072 hidden features in each feed-forward layer. Every linear layer in a"
-        " block has a bias. The output layer is tied to the token table, and has no bias.",
+def _problem(model: str, vocab: int, length: int, width: int, hidden: int, blocks: int) -> Problem:
+    norm = 2 * width
+    block = 4 * (width + 1) * width + 2 * width * hidden + hidden + width + 2 * norm
+    return Problem(
+        f"{model} has {vocab:,} tokens and {length:,} learned positions. It has {blocks} Pre-LN"
+        f" blocks of width {width}, with {hidden:,} hidden features in each feed-forward layer."
+        " Every linear layer in a block has a bias. The output layer is tied to the token table,"
+        " and has no bias.",
         (
             Step(
                 "tables",
                 "parameters in the token table and the position table together",
-                lambda _: (VOCAB + LENGTH) * WIDTH,
+                lambda _: (vocab + length) * width,
                 (
                     Slip(
                         "positions_not_counted",
                         "You counted only the token table.",
                         "These positions are learned, so each has a row of parameters.",
-                        lambda _: VOCAB * WIDTH,
+                        lambda _: vocab * width,
                     ),
                 ),
+                working=f"({vocab} + {length}) × {width}",
             ),
             Step(
                 "block",
                 "parameters in one block: attention, feed-forward and norms",
-                lambda _: BLOCK,
+                lambda _: block,
                 (
                     Slip(
                         "matrices_only",
                         "You counted only the matrices.",
                         "Each linear layer has a bias for each output. What does a LayerNorm have?",
-                        lambda _: 4 * WIDTH**2 + 2 * WIDTH * HIDDEN,
+                        lambda _: 4 * width**2 + 2 * width * hidden,
                     ),
                     Slip(
                         "norms_not_counted",
                         "You left out the block's two norms.",
                         "Each has a gain and a bias for every feature.",
-                        lambda _: BLOCK - 2 * NORM,
+                        lambda _: block - 2 * norm,
                     ),
                     Slip(
                         "norm_biases_not_counted",
-                        "You are short by two vectors of 768, such as the norms' biases.",
+                        f"You are short by two vectors of {width}, such as the norms' biases.",
                         "A LayerNorm has a gain and a bias for every feature.",
-                        lambda _: BLOCK - NORM,
+                        lambda _: block - norm,
                     ),
                     Slip(
                         "three_projections",
                         "You counted three projections in attention.",
                         "`c_attn` holds three. What happens after the heads are merged?",
-                        lambda _: BLOCK - (WIDTH + 1) * WIDTH,
+                        lambda _: block - (width + 1) * width,
                     ),
                     Slip(
                         "stored_mask_counted",
                         "You counted `attn.bias`.",
                         "Despite its name, that is the causal mask. Nothing in it is learned.",
-                        lambda _: BLOCK + LENGTH**2,
+                        lambda _: block + length**2,
                     ),
                 ),
+                working=f"4 × ({width}×{width} + {width}) + 2×{width}×{hidden} + {hidden} + {width}"
+                f" + 2×{norm}",
             ),
             Step(
                 "total",
                 "parameters in the whole model",
-                lambda so_far: so_far["tables"] + BLOCKS * so_far["block"] + NORM,
+                lambda so_far: so_far["tables"] + blocks * so_far["block"] + norm,
                 (
                     Slip(
                         "final_norm_not_counted",
                         "You left out the final norm.",
                         "What does a Pre-LN stack do after its last block?",
-                        lambda so_far: so_far["tables"] + BLOCKS * so_far["block"],
+                        lambda so_far: so_far["tables"] + blocks * so_far["block"],
                     ),
                     Slip(
                         "tied_table_counted_twice",
                         "You counted the token table twice.",
                         "A tied output layer has no parameters of its own.",
                         lambda so_far: (
-                            so_far["tables"] + BLOCKS * so_far["block"] + NORM + VOCAB * WIDTH
+                            so_far["tables"] + blocks * so_far["block"] + norm + vocab * width
                         ),
                     ),
                 ),
+                working=lambda n: filled("{} + {}×{} + {}", n["tables"], blocks, n["block"], norm),
             ),
         ),
-    ),
+    )
+
+
+def _own_numbers(rng: random.Random) -> Problem:
+    vocab, length = rng.randrange(30_000, 60_000), rng.choice((1024, 2048, 4096))
+    width, hidden = rng.randrange(384, 1000, 16), rng.randrange(1536, 4096, 64)
+    return _problem("A model like DistilGPT2", vocab, length, width, hidden, rng.randrange(4, 10))
+
+
+EXERCISE = PaperExercise(
+    id="count_distilgpt2",
+    title="count DistilGPT2",
+    difficulty="Easy",
+    minutes=8,
+    problem=_problem("DistilGPT2", vocab=50257, length=1024, width=768, hidden=3072, blocks=6),
+    vary=_own_numbers,
     hints=Hints(
         "The list of tensors above is one whole block. Multiply out the shape of each one that is"
         " learned, and add.",

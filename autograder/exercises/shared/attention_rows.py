@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from autograder.exercises.shared.working import added, dot, each, row_times, shown
 from autograder.spec.paper import Problem, Slip, Step
 
 Vector = Sequence[int]
@@ -23,7 +24,12 @@ def attention_row(
     rows = [f"| {j} | {_shown(keys[j])} | {_shown(values[j])} |" for j in range(len(keys))]
     where = "" if position is None else f", at position {position}, under a causal mask"
     table = "\n".join(["| position | key | value |", "|---|---|---|", *rows])
-    scores = Step("scores", "the query's dot product with each key", lambda _: k @ q)
+    scores = Step(
+        "scores",
+        "the query's dot product with each key",
+        lambda _: k @ q,
+        working="\n".join(dot(q, key) for key in k),
+    )
     by_value_width = Slip(
         "root_of_value_width",
         f"You divided by the root of {v.shape[1]}, which here is the width of the values.",
@@ -55,6 +61,7 @@ def attention_row(
             ),
             *([] if v.shape[1] in (width, len(keys)) else [by_value_width]),
         ),
+        working=lambda lines: each(f"{{}} / √{width}", lines["scores"]),
     )
     masking = [] if position is None else [_masking(position, len(keys))]
     steps = (scores, scaled, *masking, *_averaging("masked" if masking else "scaled", k, v))
@@ -93,6 +100,7 @@ def _masking(position: int, count: int) -> Step:
                 lambda lines: np.where(keys >= position, lines["scaled"], -np.inf),
             ),
         ),
+        working=f"Positions 0 to {position} keep their scores, and later ones get −∞.",
     )
 
 
@@ -115,6 +123,7 @@ def _averaging(above: str, k: np.ndarray, v: np.ndarray) -> tuple[Step, ...]:
                 lambda lines: 10.0 ** lines[above],
             ),
         ),
+        working=lambda lines: each("e^{}", lines[above]),
     )
     weights = Step(
         "weights",
@@ -133,6 +142,10 @@ def _averaging(above: str, k: np.ndarray, v: np.ndarray) -> tuple[Step, ...]:
                 "A weight cannot be negative. Which line is sure to be positive?",
                 lambda lines: lines["scaled"] / lines["scaled"].sum(),
             ),
+        ),
+        working=lambda lines: (
+            f"The sum is {added(lines['exponentials'])}.\n"
+            + each(f"{{}} / {shown(lines['exponentials'].sum())}", lines["exponentials"])
         ),
     )
     output = Step(
@@ -153,6 +166,7 @@ def _averaging(above: str, k: np.ndarray, v: np.ndarray) -> tuple[Step, ...]:
                 lambda lines: lines["exponentials"] @ v,
             ),
         ),
+        working=lambda lines: row_times(lines["weights"], v),
     )
     return exponentials, weights, output
 
@@ -167,3 +181,17 @@ def random_row(rng: random.Random, masked: bool = False) -> Problem:
     values = [vector(2, range(-2, 4)) for _ in range(count)]
     position = rng.randrange(1, count - 1) if masked else None
     return attention_row(vector(width, (-1, 1, 2)), keys, values, position)
+
+
+def own_row(rng: random.Random, masked: bool = False) -> Problem:
+    """Of the fixed problems' sizes, with one zero in the query and no two scores alike."""
+    width, count = (3, 4) if masked else (4, 3)
+    while True:
+        query = rng.sample([0, *rng.choices((-2, -1, 1, 2), k=width - 1)], width)
+        keys = [rng.choices((-1, 0, 1, 2), k=width) for _ in range(count)]
+        scores = np.array(keys) @ query
+        if len(set(scores)) == count and abs(scores).max() <= 5:
+            columns = [rng.sample((-4, -3, -2, -1, 1, 2, 3, 4, 5), count) for _ in range(2)]
+            return attention_row(
+                query, keys, list(zip(*columns, strict=True)), 2 if masked else None
+            )

@@ -25,4 +25,10 @@ def attention_parameters(name: str, prompt: str, d_model: int, heads: int) -> St
             lambda _: 4 * one_projection * heads,
         ),
     )
-    return Step(name, prompt, lambda _: 4 * one_projection, slips)
+    return Step(
+        name,
+        prompt,
+        lambda _: 4 * one_projection,
+        slips,
+        working=f"4 projections × ({d_model}×{d_model} weights + {d_model} biases)",
+    )
