@@ -36,13 +36,23 @@ def _marked(problem: Problem, observed: Observation) -> Iterator[tuple[Step, Any
             theirs[step.name] = line
 
 
+def _has_one_wrong_entry(line: Any, step: Step, true_line: Any) -> bool:
+    if step.choices or true_line.size < 4:
+        return False
+    entries = zip(line.flat, true_line.flat, strict=True)
+    return sum(not step.is_near(theirs, true, true_line) for theirs, true in entries) == 1
+
+
 def _accounted_for(problem: Problem, observed: Observation) -> set[str]:
-    """The lines that are right for this problem, or are one of its known slips."""
+    """The lines that are right for this problem, or nearly, or are one of its known slips."""
     truth = problem.solve()
     return {
         step.name
         for step, line, is_right, theirs in _marked(problem, observed)
-        if is_right or (line is not None and _slip_in(line, step, theirs, truth))
+        if line is not None
+        if is_right
+        or _slip_in(line, step, theirs, truth)
+        or _has_one_wrong_entry(line, step, truth[step.name])
     }
 
 

@@ -1,7 +1,10 @@
 """`recovery_by_hand`: how much of the answer a patch brings back."""
 
+import random
+
 import numpy as np
 
+from autograder.exercises.shared.working import each, filled
 from autograder.spec.exercise import Hints
 from autograder.spec.paper import PaperExercise, Problem, Slip, Step
 
@@ -10,34 +13,33 @@ def _share(clean: float, corrupted: float, patched: float) -> float:
     return (patched - corrupted) / (clean - corrupted)
 
 
-EXERCISE = PaperExercise(
-    id="recovery_by_hand",
-    title="score a patch",
-    difficulty="Easy",
-    minutes=6,
-    problem=Problem(
-        "Three runs give these logits.\n\n"
-        "| run | French | Spanish |\n|---|---|---|\n"
-        "| clean | 7 | 4 |\n| corrupted | 3 | 10 |\n| patched | 9 | 10 |",
+def _problem(french: tuple[int, ...], spanish: tuple[int, ...]) -> Problem:
+    """The two logits in the clean, the corrupted and the patched run."""
+    gaps = np.subtract(french, spanish)
+    runs = zip(("clean", "corrupted", "patched"), french, spanish, strict=True)
+    rows = "\n".join(f"| {run} | {first} | {second} |" for run, first, second in runs)
+    return Problem(
+        f"Three runs give these logits.\n\n| run | French | Spanish |\n|---|---|---|\n{rows}",
         (
             Step(
                 "differences",
                 "of the three runs, in order",
-                lambda _: [3, -7, -1],
+                lambda _: gaps,
                 (
                     Slip(
                         "difference_reversed",
                         "You take French from Spanish.",
                         "The clean run's answer comes first, so that the clean run is positive.",
-                        lambda _: [-3, 7, 1],
+                        lambda _: -gaps,
                     ),
                     Slip(
                         "signs_dropped",
                         "You drop the signs.",
                         "The sign says which answer is ahead.",
-                        lambda _: [3, 7, 1],
+                        lambda _: abs(gaps),
                     ),
                 ),
+                working=each("{} − {}", french, spanish),
             ),
             Step(
                 "odds",
@@ -48,7 +50,7 @@ EXERCISE = PaperExercise(
                         "ratio_of_logits",
                         "You divide the logits.",
                         "A probability is an exponential over a total, and the total cancels.",
-                        lambda _: 0.9,
+                        lambda _: french[2] / spanish[2],
                     ),
                     Slip(
                         "probability_not_odds",
@@ -57,6 +59,7 @@ EXERCISE = PaperExercise(
                         lambda so_far: 1 / (1 + np.exp(-so_far["differences"][2])),
                     ),
                 ),
+                working=filled("e^{}", gaps[2]),
             ),
             Step(
                 "recovery",
@@ -73,7 +76,7 @@ EXERCISE = PaperExercise(
                         "one_logit_only",
                         "You follow the logit of French alone.",
                         "Adding one number to all the logits changes nothing. Use differences.",
-                        lambda _: 1.5,
+                        lambda _: _share(*french),
                     ),
                     Slip(
                         "zero_as_the_start",
@@ -82,9 +85,26 @@ EXERCISE = PaperExercise(
                         lambda so_far: so_far["differences"][2] / so_far["differences"][0],
                     ),
                 ),
+                working=filled("({2} − {1}) / ({0} − {1})", *gaps),
             ),
         ),
-    ),
+    )
+
+
+def _own_numbers(rng: random.Random) -> Problem:
+    french = rng.sample(range(4, 16), 3)
+    gaps = rng.randrange(4, 10), -rng.randrange(4, 10), rng.choice((-3, -2, -1, 1, 2, 3))
+    problem = _problem(tuple(french), tuple(np.subtract(french, gaps).tolist()))
+    return problem.reworded(f"{problem.statement}\n\nA difference is French less Spanish.")
+
+
+EXERCISE = PaperExercise(
+    id="recovery_by_hand",
+    title="score a patch",
+    difficulty="Easy",
+    minutes=6,
+    problem=_problem(french=(7, 3, 9), spanish=(4, 10, 10)),
+    vary=_own_numbers,
     hints=Hints(
         idea="Mark the three differences on a line. How far along is the patched run, on the way "
         "from the corrupted run to the clean one?",
