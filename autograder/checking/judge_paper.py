@@ -16,8 +16,8 @@ from autograder.spec.paper import Lines, Problem, Slip, Step, as_typed
 
 _FITS_BY_CHANCE = 2  # of the other learners' problems
 _NOT_OWN_NUMBERS = (
-    "Nothing here is clearly from your own numbers, so a line earns nothing for following from a wrong "
-    "one. Read your problem again."
+    "Nothing here is clearly from your own numbers, so a line earns nothing for following "
+    "from a wrong one. Read your problem again."
 )
 
 
@@ -37,7 +37,7 @@ def _marked(problem: Problem, observed: Observation) -> Iterator[tuple[Step, Any
 
 
 def _has_one_wrong_entry(line: Any, step: Step, true_line: Any) -> bool:
-    if step.choices or true_line.size < 4:
+    if step.choices or true_line.size < 3:
         return False
     entries = zip(line.flat, true_line.flat, strict=True)
     return sum(not step.is_near(theirs, true, true_line) for theirs, true in entries) == 1
