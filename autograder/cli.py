@@ -11,6 +11,7 @@ from autograder.commands import (
     decide,
     export,
     grade,
+    marking,
     new_course,
     progress,
     refresh,
@@ -26,6 +27,7 @@ COMMANDS = {
     "grade": grade,
     "attempts": attempts,
     "decide": decide,
+    "marking": marking,
     "export": export,
     "build": build,
 }

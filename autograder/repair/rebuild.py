@@ -25,7 +25,7 @@ def _answer_source(exercise: str, work: Work) -> str:
     return "\n\n".join(snippets) or f"# No answer to {exercise} was found."
 
 
-def _pictures(text: str, notebook: Path | Notebook) -> dict[str, Any]:
+def pasted_pictures(text: str, notebook: Path | Notebook) -> dict[str, Any]:
     """What a written answer shows of the pictures pasted into the notebook."""
     names = re.findall(r"attachment:([^\s)\"']+)", text)
     cells = load_notebook(notebook)["cells"] if names else []
@@ -67,7 +67,7 @@ def rebuild(notebook: Path | Notebook, work: Work, master: Master) -> dict[str, 
             built["source"] = _answer_source(cell.grade_id, work)
         elif cell.grade_id in master.questions:
             built["source"] = work.written.get(cell.grade_id, WRITTEN_STUB)
-            if pictures := _pictures(built["source"], notebook):
+            if pictures := pasted_pictures(built["source"], notebook):
                 built["attachments"] = pictures
         if cell.grade_id:
             built["metadata"]["nbgrader"] = _marking(cell, master)

@@ -14,7 +14,7 @@ import filelock
 
 from autograder.errors import UserError
 from autograder.grading.database import DAMAGE, Table, open_database
-from autograder.grading.records import entries
+from autograder.grading.records import batches, entries
 from autograder.storage import load, replace_file, store
 
 RECORDS_FORMAT = 2
@@ -69,6 +69,9 @@ class Store:
         self.standards = Table(connection, "standards", str)  # of each assessment that can stand
         self.decisions = Table(connection, "decisions", entries.Decision)
         self.marks = Table(connection, "marks", entries.GivenMark)
+        self.batches = Table(connection, "batches", batches.Batch)  # by token
+        self.merged = Table(connection, "merged", batches.Merged)  # by `Batch.key`
+        self.clashes = Table(connection, "clashes", batches.Clash)
         self.standings = Table(connection, "standings", entries.Standing)
         self.moves = Table(connection, "moves", entries.Move)
 

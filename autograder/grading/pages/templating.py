@@ -1,0 +1,69 @@
+"""The templates of every page, and the filters that they share."""
+
+import hashlib
+from base64 import b64encode
+from datetime import datetime
+from functools import cache
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from autograder.checking.report import COLOURS, as_html, inline
+from autograder.grading.markdown import safe_html
+from autograder.grading.pages.tables import number
+from autograder.grading.records.store import Store
+from autograder.notebook import lesson_number, lesson_title
+from autograder.repair.rebuild import pasted_pictures
+
+
+def _unfolded(html: str) -> Markup:
+    """What is folded would be missing on paper."""
+    return Markup(html.replace("<details>", "<details open>"))
+
+
+def _script(name: str) -> Markup:
+    return Markup((Path(__file__).with_name("templates") / name).read_text(encoding="utf-8"))
+
+
+def _script_source(name: str) -> Markup:
+    """What lets this script, and no other, run under a page's content security policy."""
+    return Markup(f"'sha256-{b64encode(hashlib.sha256(_script(name).encode()).digest()).decode()}'")
+
+
+def _moment(time: datetime) -> str:
+    return f"{time:%a} {time.day} {time:%b %Y, %H:%M %Z}"
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("autograder.grading.pages"),
+        autoescape=True,
+        auto_reload=False,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals.update(colours=COLOURS, script=_script, script_source=_script_source)
+    environment.filters.update(
+        number=lambda value: number(value, decimals=2),
+        lesson_title=lesson_title,
+        lesson_number=lambda stem: lesson_number(stem) or stem,
+        moment=_moment,
+        # These three escape their own text.
+        inline=lambda text: Markup(inline(text)),
+        report=lambda result: _unfolded(as_html(result)),
+        markdown=cache(lambda text: _unfolded(safe_html(text))),  # for the lessons' own text
+    )
+    return environment
+
+
+def render(template: str, **values: object) -> str:
+    return _environment().get_template(template).render(values)
+
+
+def answer_html(text: str, store: Store, notebook: str) -> Markup:
+    """A written answer, with its pictures from the stored notebook that has this digest."""
+    path = store.notebook_path(notebook)
+    return _unfolded(safe_html(text, pasted_pictures(text, path) if path.is_file() else {}))

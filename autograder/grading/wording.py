@@ -1,0 +1,83 @@
+"""What a lesson asks, and how its written questions are to be marked, as Markdown."""
+
+import re
+from dataclasses import dataclass
+
+from autograder.masters import Master
+from autograder.notebook import MARKING_GUIDE, MODEL_ANSWER, heading_in
+
+_HEADING = re.compile(r"^#+ (.+)\n?(?:\*[^*\n]*points?\*$)?", re.MULTILINE)
+_FOR_THE_NOTEBOOK = re.compile(r"<details>.*?</details>|^Double-click the next cell.*?$", re.S | re.M)
+_MARK_SCHEME = re.compile(r"^[^\n]*BEGIN MARK SCHEME.*?(?:END MARK SCHEME[^\n]*|\Z)", re.S | re.M)
+_MARKER = re.compile(r"^.*(?:BEGIN|END) (?:SOLUTION|MARK SCHEME).*$", re.MULTILINE)
+_AMOUNTS = {"half a": 0.5, "a": 1, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5}
+_CRITERION = re.compile(
+    rf"(?:^(?:[-*+] +)?|(?<=[.!?;] ))({'|'.join(_AMOUNTS)}|\d+(?:\.\d+)?) (?:points?|marks?)"
+    r"(?: for\b|:) *",
+    re.IGNORECASE | re.MULTILINE,
+)
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """All of it is in the learner's own notebook."""
+
+    title: str  # such as "Exercise 1.2: softmax"
+    text: str
+
+
+@dataclass(frozen=True)
+class Criterion:
+    points: float
+    text: str
+
+
+@dataclass(frozen=True)
+class Guide:
+    """For markers alone."""
+
+    model_answer: str
+    text: str
+    criteria: tuple[Criterion, ...]  # none unless the text reads as parts that sum to the points
+
+
+def _place(master: Master, item: str) -> int:
+    ids = (item, master.grade_id(item))
+    return next(place for place, cell in enumerate(master.cells) if cell.grade_id in ids)
+
+
+def prompt_of(master: Master, item: str) -> Prompt:
+    """The text from the item's heading to its cell; with no heading, the last text above it."""
+    above: list[str] = []
+    for cell in reversed(master.cells[: _place(master, item)]):
+        if cell.grade_id in master.points:
+            break
+        if cell.type == "markdown":
+            above.insert(0, _MARK_SCHEME.sub("", cell.source))
+            if heading_in(cell.source):
+                break
+    label = master.label(item)
+    text = "\n\n".join(above if label != item else above[-1:])
+    title = label
+    for heading in _HEADING.finditer(text):
+        if heading_in(heading[0]) == label:
+            title, text = heading[1].replace("`", ""), text[heading.end() :]
+            break
+    return Prompt(title, _FOR_THE_NOTEBOOK.sub("", text).strip())
+
+
+def criteria_in(guide: str, points: float) -> tuple[Criterion, ...]:
+    before, *parts = _CRITERION.split(guide)
+    criteria = tuple(
+        Criterion(_AMOUNTS.get(amount.lower()) or float(amount), text.strip())
+        for amount, text in zip(parts[::2], parts[1::2], strict=True)
+    )
+    adds_up = abs(sum(each.points for each in criteria) - points) < 1e-6
+    return criteria if adds_up and not before.strip() else ()
+
+
+def guide_of(master: Master, question: str) -> Guide:
+    source = _MARKER.sub("", master.cells[_place(master, question)].source)
+    answer, _, guide = (each.strip() for each in source.partition(MARKING_GUIDE))
+    criteria = criteria_in(guide, master.questions[question])
+    return Guide(answer.removeprefix(MODEL_ANSWER).strip(), guide, criteria)
