@@ -30,6 +30,12 @@ _GUIDE = """
 #   due = 2030-01-31 17:00:00   a date alone means the end of that day
 #   total = 100                 scales its points to this sum
 #   points.NAME = 0             leaves one exercise out
+#   required = ["NAME", "NAME"] leaves all the others out
+
+# For a section, named as in the roster's "section" column, or with a list of its own:
+#   [sections.evening]
+#   learners = ["learner_a", "learner_b"]
+#   lessons.01.due = 2030-02-02
 """
 
 
@@ -52,6 +58,19 @@ def _due(value: str | date, days_later: int | None) -> str:
     if days_later is None:
         return f"# due = {value}   # in the last course"
     return f"due = {value + timedelta(days=days_later)}"
+
+
+def _section(
+    name: str, section: Mapping[str, Any], masters: Mapping[str, Master], days_later: int | None
+) -> Iterator[str]:
+    for lesson, table in _folded(section).get("lessons", {}).items():
+        if stem := match_lesson(lesson, masters):
+            rules = _folded(table)
+            yield f"[sections.{_key(name)}.lessons.{_key(stem)}]"
+            if "due" in rules:
+                yield _due(rules.pop("due"), days_later)
+            yield from (f"points.{line}" for line in _settings(rules.pop("points", {})))
+            yield from (*_settings(rules), "")
 
 
 def _lesson(master: Master, rules: dict[str, Any], days_later: int | None) -> Iterator[str]:
@@ -81,4 +100,6 @@ def policy_text(
     lines += ["", "[late]", *(_settings(before.get("late", {})) or [_LATE]), _GUIDE]
     for stem, master in masters.items():
         lines += _lesson(master, _folded(rules.get(stem, {})), days_later)
+    for name, section in before.get("sections", {}).items():
+        lines += _section(name, section, masters, days_later)
     return "\n".join(lines)

@@ -61,4 +61,6 @@ def configure(c: Config, folder: Path) -> None:
     ]
     # Otherwise a page that was made before the last mark was entered would be kept.
     c.GenerateFeedback.force = True
+    c.HTMLExporter.preprocessors = [f"{_PLUGINS}.marking_view.MarkingView"]
+    c.MarkingView.folder = str(folder.resolve())
     c.ExportApp.plugin_class = f"{_PLUGINS}.export.PolicyExport"

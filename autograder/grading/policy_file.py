@@ -1,29 +1,24 @@
 """Reading policy.toml. Every mistake is reported with its key and its cause."""
 
-import difflib
-import math
 import tomllib
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import suppress
-from dataclasses import dataclass, fields
-from datetime import date, datetime, time, timedelta, tzinfo
-from functools import cache
+from dataclasses import fields, replace
+from datetime import datetime, timedelta, tzinfo
 from pathlib import Path
-from typing import NoReturn
-from zoneinfo import ZoneInfo, available_timezones
 
 from autograder.errors import UserError
-from autograder.grading.policy import LATEST, Late, LessonRules, Policy
+from autograder.grading.policy import Late, LessonRules, Policy
+from autograder.grading.policy_entry import DATE_FORMS, Entry
 from autograder.masters import Master
-from autograder.notebook import match_lesson
-from autograder.storage import FORMAT
+from autograder.storage import FORMAT, load, store
 
 POLICY_FILE = "policy.toml"
-_TABLES = ("format", "time_zone", "late", "lessons", "extensions", "handed_in")
+# Beside it: the rosters' sections, for nbgrader and Gradescope, which never see a roster.
+SECTIONS_FILE = "sections.json"
+_TABLES = ("format", "time_zone", "late", "lessons", "sections", "extensions", "handed_in")
 _ALL = "all"
-_DATE_FORMS = '2030-01-31, 2030-01-31 17:00:00 or "2030-01-31 17:00"'
 _SPELLING = (
-    f"Text goes in straight quotes, a decimal has a point, and a date is written {_DATE_FORMS}."
+    f"Text goes in straight quotes, a decimal has a point, and a date is written {DATE_FORMS}."
 )
 _TWICE = (
     "An earlier line already sets this. To give one learner both a general extension and one for a "
@@ -31,78 +26,7 @@ _TWICE = (
 )
 
 
-@cache
-def _zone_names() -> dict[str, str]:
-    return {name.casefold(): name for name in available_timezones()}
-
-
-@dataclass(frozen=True)
-class _Entry:
-    """A value in the file, and the keys that lead to it."""
-
-    value: object
-    keys: tuple[str, ...] = ()
-
-    def refuse(self, cause: str) -> NoReturn:
-        raise UserError(f"{'.'.join(self.keys)}: {cause}")
-
-    def table(self) -> dict[str, "_Entry"]:
-        if not isinstance(self.value, dict):
-            self.refuse(f"should be a table of keys and values, not {self.value!r}.")
-        return {key: _Entry(value, (*self.keys, key)) for key, value in self.value.items()}
-
-    def named(self, names: Collection[str], noun: str) -> dict[str, "_Entry"]:
-        """A table whose keys are among `names`, in any letter case. A lesson's number will do."""
-        known = {name.casefold(): name for name in names}
-        found: dict[str, _Entry] = {}
-        for key, entry in self.table().items():
-            name = known.get(key.casefold()) or match_lesson(key, names)
-            if name is None:
-                close = difflib.get_close_matches(key, names, n=1)
-                choice = f"Did you mean {close[0]}?" if close else f"Use {', '.join(names)}."
-                entry.refuse(f"there is no such {noun}. {choice}")
-            if name in found:
-                entry.refuse(f"{name} is given twice.")
-            found[name] = entry
-        return found
-
-    def number(self, most: float = 100_000) -> float:
-        if isinstance(self.value, bool) or not isinstance(self.value, int | float):
-            self.refuse(f"should be a number without quotes, not {self.value!r}.")
-        if math.isnan(self.value) or not 0 <= self.value <= most:
-            self.refuse(f"should be from 0 to {most:g}, not {self.value}.")
-        return float(self.value)
-
-    def flag(self) -> bool:
-        if not isinstance(self.value, bool):
-            self.refuse(f"should be true or false without quotes, not {self.value!r}.")
-        return self.value
-
-    def zone(self) -> tzinfo:
-        name = _zone_names().get(str(self.value).casefold())
-        if name is None:
-            self.refuse(f'{self.value!r} is not a time zone. Use a name like "Europe/London".')
-        return ZoneInfo(name)
-
-    def moment(self, zone: tzinfo | None) -> datetime:
-        """A date alone means the end of that day."""
-        value = self.value
-        for kind in (date, datetime):
-            if isinstance(value, str):
-                with suppress(ValueError):
-                    value = kind.fromisoformat(value.strip())
-        if not isinstance(value, date):
-            self.refuse(f"{value!r} is not a date. Write it as {_DATE_FORMS}.")
-        when = value if isinstance(value, datetime) else datetime.combine(value, time.max)
-        if when.tzinfo is None and zone is None:
-            self.refuse(
-                'this time has no zone. Put a line like time_zone = "Europe/London" at the top '
-                "of the file, or add an offset such as +01:00."
-            )
-        return when if when.tzinfo else when.replace(tzinfo=zone)
-
-
-def _late(entry: _Entry) -> Late:
+def _late(entry: Entry) -> Late:
     given = entry.named([each.name for each in fields(Late)], "setting")
     if given and "percent_per_day" not in given:
         entry.refuse("percent_per_day is missing, so lateness would cost nothing.")
@@ -110,23 +34,54 @@ def _late(entry: _Entry) -> Late:
     return Late(**{key: each.number(limits.get(key, 100)) for key, each in given.items()})
 
 
-def _rules(entry: _Entry, master: Master, zone: tzinfo | None) -> LessonRules:
+def _rules(entry: Entry, master: Master, zone: tzinfo | None, usual: LessonRules) -> LessonRules:
+    """`usual`, with whatever the entry says in its place."""
     given = entry.named([each.name for each in fields(LessonRules)], "setting")
     if "points" in given and not isinstance(given["points"].value, dict):
         given["points"].refuse("write points.NAME for one exercise, or total for the lesson.")
     items = given["points"].named(master.points, "exercise") if "points" in given else {}
+    points = {item: worth.number() for item, worth in items.items()}
+    inherited = usual.points
+    required = None if usual.required is None else usual.required.union(points)
+    if listed := given.get("required"):
+        names = replace(listed, value=dict.fromkeys(listed.texts()))
+        required = frozenset(names.named(master.points, "exercise"))
+        inherited = {item: worth for item, worth in inherited.items() if worth}
     rules = LessonRules(
-        counts="counts" not in given or given["counts"].flag(),
-        due=given["due"].moment(zone) if "due" in given else None,
-        points={item: worth.number() for item, worth in items.items()},
-        total=given["total"].number() if "total" in given else None,
+        counts=given["counts"].flag() if "counts" in given else usual.counts,
+        due=given["due"].moment(zone) if "due" in given else usual.due,
+        points=inherited | points,
+        total=given["total"].number() if "total" in given else usual.total,
+        required=required,
     )
-    if rules.total is not None and not any((master.points | rules.points).values()):
-        given["total"].refuse("every exercise is worth 0, so there is nothing to scale.")
+    if rules.total is not None and not any(rules.worth(master).values()):
+        given.get("total", entry).refuse("every exercise is worth 0, so there is nothing to scale.")
     return rules
 
 
-def _by_learner(entry: _Entry, stems: Collection[str]) -> Iterator[tuple[str, str, _Entry]]:
+def _lessons(entry: Entry, masters: Mapping[str, Master], usual: Policy) -> dict[str, LessonRules]:
+    return {
+        stem: _rules(each, masters[stem], usual.time_zone, usual.rules(stem))
+        for stem, each in entry.named(masters, "lesson").items()
+    }
+
+
+def _with_sections(entry: Entry, masters: Mapping[str, Master], policy: Policy) -> Policy:
+    sections: dict[str, dict[str, LessonRules]] = {}
+    listed: dict[str, str] = {}
+    for key, section in entry.table().items():
+        name = " ".join(key.split())
+        if not name or name.casefold() in map(str.casefold, sections):
+            section.refuse("each section needs a name of its own.")
+        given = section.named(("learners", "lessons"), "setting")
+        sections[name] = _lessons(given.get("lessons", Entry({})), masters, policy)
+        for student in given.get("learners", Entry([])).texts():
+            if listed.setdefault(student, name) != name:
+                given["learners"].refuse(f"{student!r} is also in {listed[student]}.")
+    return replace(policy, sections=sections, listed=listed)
+
+
+def _by_learner(entry: Entry, stems: Collection[str]) -> Iterator[tuple[str, str, Entry]]:
     """Each student, lesson and value. The lesson is "" where a value is for all of them."""
     for student, given in entry.table().items():
         if not isinstance(given.value, dict):
@@ -141,25 +96,25 @@ def _by_learner(entry: _Entry, stems: Collection[str]) -> Iterator[tuple[str, st
 
 
 def _extended(
-    entry: _Entry, stems: Collection[str], dues: Mapping[str, datetime], zone: tzinfo | None
-) -> dict[tuple[str, str], datetime]:
-    extended = {}
+    entry: Entry, stems: Collection[str], dues: Mapping[str, datetime], zone: tzinfo | None
+) -> dict[tuple[str, str], datetime | timedelta]:
+    extended: dict[tuple[str, str], datetime | timedelta] = {}
     for student, stem, given in _by_learner(entry, stems):
         if stem and stem not in dues:
             given.refuse(f"{stem} has no due date to extend.")
         if stem and not isinstance(given.value, int | float):
-            extended[student, stem] = given.moment(zone)
-            if extended[student, stem] < dues[stem]:
+            extended[student, stem] = new_due = given.moment(zone)
+            if new_due < dues[stem]:
                 given.refuse(f"this is before the lesson is due, {dues[stem]:%Y-%m-%d %H:%M}.")
             continue
         days = timedelta(days=given.number(most=3650))
         for each in [stem] if stem else dues:
-            extended[student, each] = dues[each] + min(days, max(LATEST - dues[each], timedelta()))
+            extended[student, each] = days
     return extended
 
 
 def _handed_in(
-    entry: _Entry, stems: Collection[str], zone: tzinfo | None
+    entry: Entry, stems: Collection[str], zone: tzinfo | None
 ) -> dict[tuple[str, str], datetime]:
     times = {}
     for student, stem, given in _by_learner(entry, stems):
@@ -169,24 +124,35 @@ def _handed_in(
     return times
 
 
-def _policy(document: _Entry, masters: Mapping[str, Master]) -> Policy:
+def _policy(document: Entry, masters: Mapping[str, Master]) -> Policy:
     given = document.named(_TABLES, "setting")
     if "format" in given and given["format"].number() > FORMAT:
         given["format"].refuse("this file is for a later release. Update transformer-course.")
     zone = given["time_zone"].zone() if "time_zone" in given else None
-    empty = _Entry({})
-    lessons = {
-        stem: _rules(entry, masters[stem], zone)
-        for stem, entry in given.get("lessons", empty).named(masters, "lesson").items()
-    }
-    dues = {stem: rules.due for stem, rules in lessons.items() if rules.due}
-    return Policy(
-        zone,
-        _late(given.get("late", empty)),
-        lessons,
-        _extended(given.get("extensions", empty), masters, dues, zone),
-        _handed_in(given.get("handed_in", empty), masters, zone),
+    empty = Entry({})
+    policy = Policy(zone, _late(given.get("late", empty)))
+    policy = replace(policy, lessons=_lessons(given.get("lessons", empty), masters, policy))
+    policy = _with_sections(given.get("sections", empty), masters, policy)
+    every_due = {stem: [e.due for e in policy.all_rules(stem) if e.due] for stem in masters}
+    earliest = {stem: min(dues) for stem, dues in every_due.items() if dues}
+    return replace(
+        policy,
+        extended=_extended(given.get("extensions", empty), masters, earliest, zone),
+        handed_in=_handed_in(given.get("handed_in", empty), masters, zone),
     )
+
+
+def _kept_sections(folder: Path) -> dict[str, str]:
+    path = folder / SECTIONS_FILE
+    return load(path, dict[str, str]) if path.exists() else {}
+
+
+def keep_sections(folder: Path, enrolled: Mapping[str, str]) -> None:
+    """Other learners' are left, since another output folder may share the course."""
+    before = _kept_sections(folder)
+    now = {student: section for student, section in {**before, **enrolled}.items() if section}
+    if now != before:
+        store(folder / SECTIONS_FILE, now)
 
 
 def read_policy(path: Path, masters: Mapping[str, Master]) -> Policy:
@@ -196,7 +162,7 @@ def read_policy(path: Path, masters: Mapping[str, Master]) -> Policy:
     try:
         # Lines copied from a web page can bring spaces that only look ordinary.
         text = path.read_text(encoding="utf-8-sig").replace("\N{NO-BREAK SPACE}", " ")
-        return _policy(_Entry(tomllib.loads(text)), masters)
+        policy = _policy(Entry(tomllib.loads(text)), masters)
     except UnicodeDecodeError:
         raise UserError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
@@ -206,3 +172,4 @@ def read_policy(path: Path, masters: Mapping[str, Master]) -> Policy:
         raise UserError(f"{path}: {error}: {line}\n{advice}") from None
     except UserError as error:
         raise UserError(f"{path}: {error}") from None
+    return replace(policy, enrolled=_kept_sections(path.parent))

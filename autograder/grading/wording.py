@@ -5,10 +5,13 @@ from dataclasses import dataclass
 
 from autograder.masters import Master
 from autograder.notebook import MARKING_GUIDE, MODEL_ANSWER, heading_in
+from autograder.repair.saved_notebook import load_notebook, text_of
 
 _HEADING = re.compile(r"^#+ (.+)\n?(?:\*[^*\n]*points?\*$)?", re.MULTILINE)
-_FOR_THE_NOTEBOOK = re.compile(r"<details>.*?</details>|^Double-click the next cell.*?$", re.S | re.M)
-_MARK_SCHEME = re.compile(r"^[^\n]*BEGIN MARK SCHEME.*?(?:END MARK SCHEME[^\n]*|\Z)", re.S | re.M)
+_FOR_THE_NOTEBOOK = re.compile(
+    r"<details>.*?</details>|^Double-click the next cell.*?$", re.S | re.M
+)
+_MARK_SCHEME = re.compile(r"^.*BEGIN MARK SCHEME.*$", re.MULTILINE)
 _MARKER = re.compile(r"^.*(?:BEGIN|END) (?:SOLUTION|MARK SCHEME).*$", re.MULTILINE)
 _AMOUNTS = {"half a": 0.5, "a": 1, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5}
 _CRITERION = re.compile(
@@ -49,11 +52,12 @@ def _place(master: Master, item: str) -> int:
 def prompt_of(master: Master, item: str) -> Prompt:
     """The text from the item's heading to its cell; with no heading, the last text above it."""
     above: list[str] = []
+    marked = master.points
     for cell in reversed(master.cells[: _place(master, item)]):
-        if cell.grade_id in master.points:
+        if cell.grade_id in marked or cell.grade_id in master.other_answers:
             break
         if cell.type == "markdown":
-            above.insert(0, _MARK_SCHEME.sub("", cell.source))
+            above.insert(0, cell.source)
             if heading_in(cell.source):
                 break
     label = master.label(item)
@@ -77,7 +81,9 @@ def criteria_in(guide: str, points: float) -> tuple[Criterion, ...]:
 
 
 def guide_of(master: Master, question: str) -> Guide:
-    source = _MARKER.sub("", master.cells[_place(master, question)].source)
+    # From the file, since a master's cells have lost any mark scheme in nbgrader's own form.
+    cell = load_notebook(master.path)["cells"][_place(master, question)]
+    source = _MARKER.sub("", _MARK_SCHEME.sub(MARKING_GUIDE, text_of(cell["source"])))
     answer, _, guide = (each.strip() for each in source.partition(MARKING_GUIDE))
     criteria = criteria_in(guide, master.questions[question])
     return Guide(answer.removeprefix(MODEL_ANSWER).strip(), guide, criteria)

@@ -43,7 +43,9 @@ def _page(term: Term, address: Address, grade: LessonGrade, is_shared: bool) -> 
         grade = replace(
             grade, learner=Learner(sender.label, "" if sender.anonymous else sender.name)
         )
-    return lesson_feedback(grade, term.course)
+    if is_shared:  # one member's extension is not the others' business
+        grade = replace(grade, due=None, is_extended=False)
+    return lesson_feedback(grade, term)
 
 
 def _obstacle(address: Address | None, grade: LessonGrade, system: str, partial: bool) -> str:

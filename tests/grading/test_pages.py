@@ -4,10 +4,13 @@ import math
 from dataclasses import replace
 
 import pytest
+from nbconvert import HTMLExporter
+from traitlets.config import Config
 
 from autograder.checking.result import Comparison
 from autograder.errors import UserError
 from autograder.grading.course import open_course
+from autograder.grading.nbgrader_plugins import configure
 from autograder.grading.records.term import open_term
 from autograder.integrations.nbgrader.formgrader import Formgrader
 from tests.grading.terms import ONE, TWO, attention, notebook, table
@@ -76,6 +79,28 @@ def test_the_report_counts_mistakes_and_names_an_unknown_learner(instructor):
     assert report.index("short-by-3") < report.index("short-by-1")
 
 
+def test_a_mistake_is_not_worded_as_one_learner_was_told_it(instructor, monkeypatch):
+    plain, told = instructor.runner.result, iter(range(99))
+    monkeypatch.setattr(
+        instructor.runner, "result", lambda *e: replace(plain(*e), headline=f"Line {next(told)}.")
+    )
+    instructor.grade({f"{who}/1.ipynb": notebook(ONE, 1, note=who) for who in "abc"})
+    instructor.mark("c", "centre", 4)
+    instructor.grade()
+    assert "<code>short-by-3</code>, in 2 wordings</summary>" in instructor.report()
+
+
+def test_only_the_formgrader_shows_the_guide_and_it_comes_first(instructor):
+    instructor.grade({"a/1.ipynb": notebook(ONE, 1, "My answer.")})
+    path, config = instructor.course / f"autograded/a/{ONE}/{ONE}.ipynb", Config()
+    configure(config, instructor.course)
+    exporter = HTMLExporter(config=config, template_name="basic")
+    shown, _ = exporter.from_filename(path, {"notebook_id": ONE, "submission_id": "1"})
+    parts = ("a row twice do?", "My answer.", "One point for the reason", "Exercise 1.1")
+    assert sorted(parts, key=shown.index) == list(parts)
+    assert "One point" not in exporter.from_filename(path)[0] + path.read_text("utf-8")
+
+
 def test_a_learners_text_stays_text_in_both_pages(instructor, browser):
     files = {f"a#b c/{HOSTILE.replace('/', '')}.ipynb": notebook(ONE, 1, HOSTILE, note=HOSTILE)}
     instructor.grade(files, roster=f"id,name\na#b c,{HOSTILE}\n")
@@ -83,9 +108,10 @@ def test_a_learners_text_stays_text_in_both_pages(instructor, browser):
         page.goto((instructor.out / "report.html").as_uri())
         for name in ("Class report", f"Feedback for {HOSTILE}"):
             if name != "Class report":
-                page.locator("td > a", has_text="a#b c").first.click()
+                page.locator("#roll a").click()
             assert page.title() == name
-            assert page.locator("script, img, link").count() == 0
+            assert page.locator("img, link").count() == 0
+            assert page.locator("script").count() == (name == "Class report")
             assert "<img src=x>" in page.locator("body").text_content()
 
 

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from autograder.errors import UserError
@@ -20,6 +20,7 @@ _NAME_HEADINGS = ("name", "full name", "student name", "student", "learner")
 _FIRST_NAMES = ("first name", "given name", "forename", "first")
 _LAST_NAMES = ("last name", "surname", "family name", "last")
 _GROUP_HEADINGS = ("group", "group name", "team", "team name", "groups")
+_SECTION_HEADINGS = ("section", "sections", "section name", "course section", "cohort")
 PARTICIPANT = re.compile(r"[^\d@]+(\d+)")
 _KNOWN = frozenset(map(plain, (*_ID_HEADINGS, *_NAME_HEADINGS, *_FIRST_NAMES, *_LAST_NAMES)))
 
@@ -32,6 +33,7 @@ class Enrolled:
     name_keys: frozenset[str]
     group: str = ""
     participant: str = ""  # Moodle's number for them in one assignment, from its worksheet
+    section: str = ""
 
 
 def name_key(name: str) -> str:
@@ -59,7 +61,8 @@ def read_roster(path: Path) -> list[Enrolled]:
         table.column(*each) for each in (_NAME_HEADINGS, _FIRST_NAMES, _LAST_NAMES)
     )
     group, identifier = table.column(*_GROUP_HEADINGS), table.column("identifier")
-    student = table.column("student")
+    student, section = table.column("student"), table.column(*_SECTION_HEADINGS)
+    sections: dict[str, dict[str, None]] = {}  # a learner may have a row for each of theirs
     if student not in (None, full):  # beside a name, "student" is the id, as in scores.csv
         id_columns.insert(0, student)
     roster: dict[str, tuple[Enrolled, int]] = {}
@@ -87,6 +90,7 @@ def read_roster(path: Path) -> list[Enrolled]:
         keys = frozenset(map(str.casefold, ids))
         participant = number[1] if number else ""
         enrolled = Enrolled(ids[0], name, keys, name_keys(name), row[group], participant)
+        sections.setdefault(enrolled.id, {})[row[section]] = None
         earlier, line = roster.setdefault(enrolled.id.casefold(), (enrolled, row.line))
         if line != row.line and (earlier != enrolled or not id_columns):
             raise UserError(
@@ -95,4 +99,7 @@ def read_roster(path: Path) -> list[Enrolled]:
             )
     if not roster:
         raise UserError(f"{path} has a header and no learners.")
-    return [enrolled for enrolled, _ in roster.values()]
+    return [
+        replace(enrolled, section=", ".join(filter(None, sections[enrolled.id])))
+        for enrolled, _ in roster.values()
+    ]

@@ -51,7 +51,9 @@ class Merger:
             for place, handed in enumerate(batch.answers)
             if (merged := known.get(batch.key(place))) and merged.score is not None
         ]
-        had = {(key, current_id(self._term, e)) for *_, key, merged in returned for e in merged.left}
+        had = {
+            (key, current_id(self._term, e)) for *_, key, merged in returned for e in merged.left
+        }
         for batch, place, key, merged in reversed(returned):
             for answer in self._written.get(key, ()):
                 if (key, answer.student) not in had and self._now(answer).score is None:

@@ -59,7 +59,9 @@ def take_back(term: Term, markers: Collection[str]) -> None:
 
 
 def deal(
-    keys: Sequence[AnswerKey], markers: Sequence[str], before: Mapping[tuple[str, str], Counter[str]]
+    keys: Sequence[AnswerKey],
+    markers: Sequence[str],
+    before: Mapping[tuple[str, str], Counter[str]],
 ) -> dict[str, list[AnswerKey]]:
     """Near-equal shares that cut few questions. `before` counts who had each question earlier."""
     shares: dict[str, list[AnswerKey]] = {marker: [] for marker in markers}

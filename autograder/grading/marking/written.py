@@ -19,7 +19,7 @@ def written_answers(term: Term) -> Written:
 def waits_for_mark(term: Term, answer: Answer) -> bool:
     if answer.manual and answer.manual.score is not None:
         return False
-    return bool(term.policy.points(term.course.masters[answer.lesson])[answer.item])
+    return bool(term.policy.points(term.course.masters[answer.lesson], answer.student)[answer.item])
 
 
 def current_id(term: Term, student: str) -> str:

@@ -1,77 +1,70 @@
-"""The learners' feedback pages and the class report. Each is one file, with no script."""
+"""The learners' feedback pages and the class report. Each is one file that fetches nothing."""
 
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from autograder.checking.report import COLOURS, as_html, inline
-from autograder.grading.course import Course
 from autograder.grading.pages.memo import Memo
 from autograder.grading.pages.summary import ClassSummary
-from autograder.grading.pages.tables import number
+from autograder.grading.pages.templating import answer_html, render
 from autograder.grading.records.grades import LearnerGrades, LessonGrade
-from autograder.notebook import lesson_title
-from autograder.storage import replace_file
+from autograder.grading.records.term import Term
+from autograder.grading.wording import Prompt, prompt_of
+from autograder.masters import Master
+from autograder.storage import digest, replace_file
 
 REPORT_FILE = "report.html"
-
-
-@cache
-def _templates() -> Environment:
-    environment = Environment(
-        loader=PackageLoader("autograder.grading.pages"),
-        autoescape=True,
-        auto_reload=False,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.globals["colours"] = COLOURS
-    environment.filters.update(
-        number=lambda value: number(value, decimals=2),
-        lesson_title=lesson_title,
-        # These two escape their own text.
-        inline=lambda text: Markup(inline(text)),
-        report=lambda result: Markup(as_html(result)),
-    )
-    return environment
 
 
 def feedback_path(out: Path, student: str) -> Path:
     return out / "feedback" / f"{student}.html"
 
 
-def _lesson_section(grade: LessonGrade, questions: list[str]) -> str:
-    return _templates().get_template("lesson.html").render(grade=grade, questions=questions)
+def _prompts(master: Master) -> dict[str, Prompt]:
+    return {item: prompt_of(master, item) for item in master.in_order}
 
 
-def write_feedback(out: Path, grades: LearnerGrades, course: Course, memo: Memo) -> None:
-    sections = []
-    for lesson, grade in grades.lessons.items():
-        # The page is given no master, since a master holds the model answers.
-        questions = list(course.masters[lesson].questions)
-        shown = replace(grade, learner=replace(grade.learner, aliases=frozenset()))
-        if shown.counted:  # receiving it again changes nothing that the learner sees
-            attempt = replace(shown.counted.attempt, last_run=0)
-            shown = replace(shown, counted=replace(shown.counted, attempt=attempt))
-        make = partial(_lesson_section, shown, questions)
-        slot = f"feedback {lesson} {grades.learner.id}"
-        sections.append(Markup(memo.get(slot, (shown, questions), str, make)))
-    page = _templates().get_template("feedback.html").render(grades=grades, sections=sections)
-    replace_file(feedback_path(out, grades.learner.id), page)
+def _lesson_section(grade: LessonGrade, term: Term, prompts: dict[str, Prompt]) -> str:
+    # The page is given no master, since a master holds the model answers.
+    questions = list(term.course.masters[grade.lesson].questions)
+    written = {}
+    if counted := grade.counted:
+        for item, text in counted.assessment.work.written.items():
+            written[item] = answer_html(text, term.store, counted.attempt.notebook)
+    return render("lesson.html", grade=grade, prompts=prompts, questions=questions, written=written)
 
 
-def lesson_feedback(grade: LessonGrade, course: Course) -> str:
+class FeedbackPages:
+    """Writes each learner's page, drawing only the lessons that have changed."""
+
+    def __init__(self, term: Term) -> None:
+        self._term = term
+        self._prompts = {stem: _prompts(term.course.masters[stem]) for stem in term.lessons}
+        self._editions = {stem: digest(each) for stem, each in self._prompts.items()}
+
+    def write(self, grades: LearnerGrades, memo: Memo) -> None:
+        sections = []
+        for lesson, grade in grades.lessons.items():
+            shown = replace(grade, learner=replace(grade.learner, aliases=frozenset()))
+            if shown.counted:  # receiving it again changes nothing that the learner sees
+                attempt = replace(shown.counted.attempt, last_run=0)
+                shown = replace(shown, counted=replace(shown.counted, attempt=attempt))
+            make = partial(_lesson_section, shown, self._term, self._prompts[lesson])
+            slot = f"feedback {lesson} {grades.learner.id}"
+            sections.append(Markup(memo.get(slot, (shown, self._editions[lesson]), str, make)))
+        page = render("feedback.html", grades=grades, sections=sections)
+        replace_file(feedback_path(self._term.store.out, grades.learner.id), page)
+
+
+def lesson_feedback(grade: LessonGrade, term: Term) -> str:
     """A learner's feedback page with this lesson alone."""
-    section = Markup(_lesson_section(grade, list(course.masters[grade.lesson].questions)))
+    section = _lesson_section(grade, term, _prompts(term.course.masters[grade.lesson]))
     grades = LearnerGrades(grade.learner, {grade.lesson: grade})
-    return _templates().get_template("feedback.html").render(grades=grades, sections=[section])
+    return render("feedback.html", grades=grades, sections=[Markup(section)])
 
 
 def write_report(out: Path, summary: ClassSummary) -> None:
-    template = _templates().get_template(REPORT_FILE)
-    page = template.render(summary=summary, students=set(summary.students))
-    replace_file(out / REPORT_FILE, page)
+    names = {row.learner.id: row.learner.name or row.learner.id for row in summary.rows}
+    replace_file(out / REPORT_FILE, render(REPORT_FILE, summary=summary, names=names))

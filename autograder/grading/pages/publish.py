@@ -4,9 +4,10 @@ from dataclasses import dataclass, replace
 
 from autograder.grading.model import Notice
 from autograder.grading.pages import tables
-from autograder.grading.pages.html import feedback_path, write_feedback, write_report
+from autograder.grading.pages.html import FeedbackPages, feedback_path, write_report
 from autograder.grading.pages.memo import open_memo
 from autograder.grading.pages.summary import ClassSummary
+from autograder.grading.policy_file import keep_sections
 from autograder.grading.records.entries import Move
 from autograder.grading.records.grades import counted_lessons, each_learner
 from autograder.grading.records.history import History
@@ -28,7 +29,10 @@ def publish(term: Term, desk: Desk) -> Published:
     store.commit()
     notices = desk.show(term)
     summary, history = ClassSummary(term), History(term)
-    columns = tables.grade_columns(counted_lessons(term))
+    lessons, feedback = counted_lessons(term), FeedbackPages(term)
+    columns = tables.grade_columns(lessons)
+    if term.course.folder:
+        keep_sections(term.course.folder, term.policy.enrolled)
     with (
         open_memo(out) as memo,
         tables.open_table(out / "scores.csv", tables.SCORE_COLUMNS) as add_score,
@@ -38,8 +42,8 @@ def publish(term: Term, desk: Desk) -> Published:
         for grades in each_learner(term):
             for row in tables.score_rows(grades):
                 add_score(row)
-            add_grades(tables.grade_row(grades))
-            write_feedback(out, grades, term.course, memo)
+            add_grades(tables.grade_row(grades, lessons))
+            feedback.write(grades, memo)
             summary.add(grades)
             history.add(grades)
         for student in history.finish():
@@ -51,7 +55,7 @@ def publish(term: Term, desk: Desk) -> Published:
     store.commit()
     failed = sum(lesson.statuses["grader_failed"] for lesson in summary.lessons.values())
     return Published(
-        len(summary.students),
+        len(summary.rows),
         failed,
         tuple(history.moves),
         tuple(lesson for lesson in term.lessons if lesson not in history.known_lessons),

@@ -6,8 +6,11 @@ from dataclasses import dataclass, field
 from functools import partial
 from statistics import fmean, median
 
+from autograder.grading.intake.roster import name_key
+from autograder.grading.marking.clashes import clash_notices
 from autograder.grading.model import Notice
 from autograder.grading.pages.memo import Memo
+from autograder.grading.pages.roll import Row, row_of
 from autograder.grading.records.choice import Counted
 from autograder.grading.records.entries import Move, Run
 from autograder.grading.records.grades import LearnerGrades, LessonGrade
@@ -52,21 +55,30 @@ class MistakeSummary:
     lesson: str
     exercise: str
     id: str
-    headline: str
-    students: list[str] = field(default_factory=list)
+    # What the learners were told can hold their own numbers and names, so there may be several.
+    told: dict[str, list[str]] = field(default_factory=dict)  # headline -> students
+
+    @property
+    def count(self) -> int:
+        return sum(map(len, self.told.values()))
 
 
 class ClassSummary:
     def __init__(self, term: Term) -> None:
         self._term = term
-        self.students: list[str] = []
+        self.rows: list[Row] = []
+        self.time = term.runs[max(term.runs)].time
         self.lessons: defaultdict[str, LessonSummary] = defaultdict(LessonSummary)
         self.notices: list[Notice] = []
         self.pairs: list[Pair] = []
-        self._exercises: dict[str, ExerciseSummary] = {}
-        self._mistakes: dict[tuple[str, str], MistakeSummary] = {}
+        self._exercises: dict[tuple[str, str], ExerciseSummary] = {}
+        self._mistakes: dict[tuple[str, str, str], MistakeSummary] = {}
         # By lesson, then attempt. A group's work is compared once, under its first member.
         self._authors: dict[str, dict[int, tuple[str, dict[str, str]]]] = defaultdict(dict)
+
+    @property
+    def sections(self) -> list[str]:
+        return sorted({row.section for row in self.rows} - {""})
 
     @property
     def hardest(self) -> list[ExerciseSummary]:
@@ -74,7 +86,7 @@ class ClassSummary:
 
     @property
     def mistakes(self) -> list[MistakeSummary]:
-        return sorted(self._mistakes.values(), key=lambda each: -len(each.students))
+        return sorted(self._mistakes.values(), key=lambda each: -each.count)
 
     @property
     def attention(self) -> list[Notice]:
@@ -90,7 +102,7 @@ class ClassSummary:
 
     def add(self, grades: LearnerGrades) -> None:
         student = grades.learner.id
-        self.students.append(student)
+        self.rows.append(row_of(grades, self._term.policy.section(student), self.time))
         self.notices += grades.notices
         for lesson, grade in grades.lessons.items():
             self.lessons[lesson].statuses[grade.status] += 1
@@ -105,7 +117,9 @@ class ClassSummary:
         # What a download's latest reading said of its layout stands for the earlier ones.
         runs = {(run.source, run.lessons): run for run in term.runs.values() if run.lessons}
         layouts = [notice for run in runs.values() for notice in run.notices]
-        general = [*self._class_notices(), *term.people.unlinked(), *notices, *layouts]
+        general = [*self._class_notices(), *self._section_notices(), *term.people.unlinked()]
+        general += [*notices, *layouts, *clash_notices(term)]
+        self.rows.sort(key=lambda row: name_key(row.learner.name or row.learner.id))
         everything = dict.fromkeys([*general, *self.notices])
         self.notices = sorted(everything, key=lambda each: (each.student, each.lesson))
         for lesson, authors in self._authors.items():
@@ -124,14 +138,16 @@ class ClassSummary:
         course = self._term.course
         for stem, lesson in self.lessons.items():
             if lesson.unmarked:
-                where = "in the formgrader" if course.folder else "after grading with --course"
-                message = f"Written answers to mark {where}: {lesson.unmarked}."
+                where = "in the formgrader or " if course.folder else ""
+                message = f"Written answers to mark {where}with `marking split`: {lesson.unmarked}."
                 yield Notice(message, lesson=stem, needs_attention=True)
             if lesson.untimed:
                 message = f"Submissions with no time, and so no late penalty: {lesson.untimed}."
                 yield Notice(message, lesson=stem)
         named = {student for student, _ in (*course.policy.extended, *course.policy.handed_in)}
-        for student in sorted(named.difference(self.students)):
+        for student in sorted(
+            {*named, *course.policy.listed} - {row.learner.id for row in self.rows}
+        ):
             person = self._term.people.find(student)
             message = f"policy.toml names {student!r}, but no learner here has that id."
             if person and person.id != student:
@@ -140,6 +156,20 @@ class ClassSummary:
                     "here, but nbgrader's own export and feedback know only the second id."
                 )
             yield Notice(message, needs_attention=True)
+
+    def _section_notices(self) -> Iterator[Notice]:
+        policy = self._term.policy
+        for name in sorted(policy.sections.keys() - self.sections):
+            known = f" The sections here are: {', '.join(self.sections)}." if self.sections else ""
+            message = f"policy.toml has a section {name!r}, but no learner here is in it.{known}"
+            yield Notice(message, needs_attention=True)
+        for row in self.rows:
+            if (theirs := policy.sections_of(row.learner.id))[1:]:
+                message = (
+                    f"The roster puts them in {' and '.join(theirs)}, and the first applies. "
+                    "To choose, list them under one section's `learners` in policy.toml."
+                )
+                yield Notice(message, row.learner.id, needs_attention=True)
 
     def _add_lesson(self, grade: LessonGrade, counted: Counted) -> None:
         lesson, total = self.lessons[grade.lesson], grade.total
@@ -154,14 +184,23 @@ class ClassSummary:
         lesson.untimed += bool(has_no_time and policy.due(*key) and policy.late.percent_per_day)
 
     def _add_results(self, grade: LessonGrade, counted: Counted) -> None:
-        lesson = grade.lesson
-        for name in self._term.course.masters[lesson].exercises:
-            if not (result := counted.assessment.result(name)):
+        """By the scores as they stand, where a person has overruled the checks."""
+        lesson, master = grade.lesson, self._term.course.masters[grade.lesson]
+        for name, points in master.points.items():
+            result, manual = counted.assessment.result(name), grade.manual.get(name)
+            if manual and manual.score is not None:
+                share = min(manual.score / points, 1) if points else 1
+                status = "passed" if share == 1 else "partial" if share > 0 else "failed"
+            elif result:
+                share, status = result.score / (result.max_score or 1), result.status
+            else:
                 continue
-            exercise = self._exercises.setdefault(name, ExerciseSummary(lesson, name))
-            exercise.shares.append(result.score / (result.max_score or 1))
-            exercise.statuses[result.status] += 1
-            if result.mistake and result.status != "not_started":
-                first = MistakeSummary(lesson, name, result.mistake, result.headline)
-                mistake = self._mistakes.setdefault((name, result.mistake), first)
-                mistake.students.append(grade.learner.id)
+            if status == "not_started" and grade.total.max_score and not grade.total.points[name]:
+                continue  # it was not required of them
+            exercise = self._exercises.setdefault((lesson, name), ExerciseSummary(lesson, name))
+            exercise.shares.append(share)
+            exercise.statuses[status] += 1
+            if result and result.mistake and result.started and status != "passed":
+                key = lesson, name, result.mistake
+                mistake = self._mistakes.setdefault(key, MistakeSummary(*key))
+                mistake.told.setdefault(result.headline, []).append(grade.learner.id)

@@ -50,11 +50,12 @@ def grade_columns(lessons: Iterable[str]) -> list[str]:
     return ["student", "name", *lessons, "total", "max_total", "pending", "late_penalty", "status"]
 
 
-def grade_row(grades: LearnerGrades) -> list[Value]:
+def grade_row(grades: LearnerGrades, lessons: Iterable[str]) -> list[Value]:
+    scores = {grade.lesson: grade.score for grade in grades.counted}
     return [
         grades.learner.id,
         grades.learner.name,
-        *(grade.score for grade in grades.counted),
+        *map(scores.get, lessons),
         grades.score,
         *map(grades.sum_of, ("max_score", "pending", "penalty")),
         grades.status,

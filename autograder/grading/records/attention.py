@@ -76,12 +76,13 @@ def _in_words(manual: Manual) -> str:
 def _problems(term: Term, person: Person, counted: Counted, marking: Marking) -> Iterator[str]:
     attempt, assessment, policy = counted.attempt, counted.assessment, term.policy
     master, key = term.course.masters[attempt.lesson], (person.id, attempt.lesson)
+    points = policy.points(master, person.id)
     if assessment.outcome.failure:
         yield f"The grader failed, so there is no score yet: {assessment.outcome.failure}"
     if assessment.outcome.needs_attention and attempt.number not in term.decided:
         yield "Too much of this notebook had to be stopped. Look at it before returning it."
     for item, cause in assessment.held(master).items():
-        if marking.current.get(item, Manual()).score is None and policy.points(master)[item]:
+        if marking.current.get(item, Manual()).score is None and points[item]:
             yield f"`{item}` has no score yet. {cause}"
     for item, mark in marking.stale.items():
         yield (

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from pathlib import Path
 
 from autograder.grading.intake.senders import Sender
@@ -31,6 +32,10 @@ class LessonGrade:
     counted: Counted | None = None
     is_late: bool = False  # by its time, or else on the download's word
     sender: Sender | None = None  # the learner or their group, as this lesson's download had it
+    # On the course's clock. `due` is their own, with any extension.
+    due: datetime | None = None
+    is_extended: bool = False
+    handed_in: datetime | None = None
 
     @property
     def score(self) -> float | None:
@@ -71,9 +76,27 @@ class Grades:
 
 
 def counted_lessons(term: Term) -> dict[str, float]:
-    masters = (term.course.masters[stem] for stem in term.lessons)
-    points = {master.stem: term.policy.total(master, "", {}).max_score for master in masters}
-    return {stem: worth for stem, worth in points.items() if worth}
+    """The class's points, or a section's for a lesson that counts in sections alone."""
+    policy, found = term.policy, {}
+    one_of_each = {policy.section(person.id): person.id for person in term.learners}
+    for stem in term.lessons:
+        master = term.course.masters[stem]
+        points = (policy.total(master, each, {}).max_score for each in ("", *one_of_each.values()))
+        if worth := next(filter(None, points), 0):
+            found[stem] = worth
+    return found
+
+
+def _with_times(term: Term, grade: LessonGrade) -> LessonGrade:
+    policy, key = term.policy, (grade.learner.id, grade.lesson)
+    due = policy.due(*key)
+    arrival = grade.counted and policy.handed_in.get(key, grade.counted.submitted_at)
+    return replace(
+        grade,
+        due=policy.on_course_clock(grade.lesson, due),
+        is_extended=due != policy.rules(grade.lesson, grade.learner.id).due,
+        handed_in=policy.on_course_clock(grade.lesson, arrival),
+    )
 
 
 def _sender(term: Term, person: Person, counted: Counted) -> Sender | None:
@@ -140,6 +163,7 @@ def each_learner(term: Term) -> Iterator[LearnerGrades]:
                 message = f"{person.id} is on the roster, and may have sent the work of {sender}."
                 notices.append(Notice(message, person.id, lesson, needs_attention=True))
             lessons[lesson] = _absent(term, person.learner, master, bool(sender) or lesson in held)
+        lessons = {lesson: _with_times(term, grade) for lesson, grade in lessons.items()}
         yield LearnerGrades(person.learner, lessons, tuple(notices))
 
 

@@ -34,6 +34,11 @@ class Person:
     def id(self) -> str:
         return self.learner.id
 
+    @property
+    def section(self) -> str:
+        """From the newest roster that gives them one."""
+        return next(filter(None, (row.enrolled.section for row in reversed(self.rows))), "")
+
 
 def _free_id(wanted: str, taken: set[str]) -> str:
     """Safe as a file name, and unique even where letter case is ignored."""

@@ -23,7 +23,7 @@ def latest_roster(store: Store) -> list[Enrolled]:
 
 def keep_roster(store: Store, roster: Sequence[Enrolled], run: int) -> None:
     """A roster replaces the earlier ones that share a learner with it, and adds to the others."""
-    known = store.rows.all()
+    known, has_sections = store.rows.all(), any(row.section for row in roster)
     ids = frozenset().union(*(row.ids for row in roster))
     replaced = {row.roster for row in known.values() if row.enrolled.ids & ids}
     for key, row in known.items():
@@ -33,7 +33,9 @@ def keep_roster(store: Store, roster: Sequence[Enrolled], run: int) -> None:
         earlier = known.get(row_key(each))
         # An id that only an earlier roster gave is still theirs, unless this one gives it away.
         former = earlier.enrolled.ids - ids if earlier else frozenset()
-        store.rows.put(row_key(each), RosterRow(replace(each, ids=each.ids | former), run))
+        section = earlier.enrolled.section if earlier and not has_sections else each.section
+        enrolled = replace(each, ids=each.ids | former, section=section)
+        store.rows.put(row_key(each), RosterRow(enrolled, run))
 
 
 def _takes(signature: Signature, match: Match, is_asked: bool) -> bool:

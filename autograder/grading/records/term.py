@@ -65,7 +65,8 @@ class Term:
         decisions = [each for each in store.decisions.all().values() if not each.undone]
         self.decided = {d.attempt: d for d in decisions if d.kind in ("accept", "withdraw", "pick")}
         self.people = People(store, list(self.attempts.values()), decisions)
-        self.policy = self.course.policy.with_ids(self._id_of)
+        enrolled = {person.id: person.section for person in self.people.everyone}
+        self.policy = replace(self.course.policy.with_ids(self._id_of), enrolled=enrolled)
         if not self.course.folder:
             self.policy = replace(self.policy, lessons=dict(self._rules_as_set()))
         self._marks: dict[int, list[tuple[int, GivenMark]]] = defaultdict(list)

@@ -68,7 +68,8 @@ def marks_for(lesson: str, grades: Grades) -> list[Mark]:
             if grade.status != "not_submitted"
         }
         if part.status != "not_submitted":
-            marks.append(Mark(part.learner, part.status, part.score, senders))
+            out_of = sum(grade.total.max_score for grade in sent)
+            marks.append(Mark(part.learner, part.status, part.score, senders, out_of))
     return marks
 
 
@@ -79,23 +80,25 @@ def held_back(status: str, partial: bool) -> str:
 
 def _scale(
     table: Table, target: Target, points: float, choices: Choices, outcome: ExportSummary
-) -> float:
+) -> float | None:
+    """The maximum to which scores are scaled, if they are."""
     if choices.unscaled or not target.out_of:
         outcome.lines.append(f"  Scores were not scaled: they are out of {points:g}.")
-        return 1.0
+        return None
     out_of = number_in(target.out_of)
     if out_of is None:
         raise UserError(
             f"{table.path}: the maximum of {table.header[target.column]!r} is {target.out_of!r}, "
             "which is not clearly one number. Write it like 100.00, or give --unscaled."
         )
-    if not out_of or out_of == points:
-        return 1.0
-    outcome.lines.append(f"  Scores out of {points:g} were scaled to the column's {out_of:g}.")
-    return out_of / points
+    if out_of and out_of != points:
+        outcome.lines.append(f"  Scores out of {points:g} were scaled to the column's {out_of:g}.")
+    return out_of or None
 
 
 def _reason_to_skip(mark: Mark, found: Found, claims: Counter[int], choices: Choices) -> str:
+    if not mark.out_of:
+        return "it does not count in their section"
     if found.problem:
         return found.problem
     if shared := [row.line for row in found.rows if claims[row.line] > 1]:
@@ -108,7 +111,7 @@ def _fill_column(
 ) -> ExportSummary:
     outcome = ExportSummary(lines=[f"{target.lesson} -> {table.header[target.column]}"])
     points = grades.lessons.get(target.lesson, sum(grades.lessons.values()))
-    scale = _scale(table, target, points, choices, outcome)
+    maximum = _scale(table, target, points, choices, outcome)
     figures = [target.out_of, *(row[target.column] for row in finder.rows)]
     decimal = "," if any(re.search(r",\d{1,2}$", each) for each in figures) else "."
     marks = [(mark, finder.find(mark)) for mark in marks_for(target.lesson, grades)]
@@ -124,7 +127,7 @@ def _fill_column(
             continue
         if found.remark:
             outcome.lines.append(f"  Check: {who}: {found.remark}.")
-        score = round(mark.score * scale, 2)
+        score = round(mark.score * (maximum / mark.out_of if maximum else 1), 2)
         text = f"{score:.2f}".replace(".", decimal)
         for row in found.rows:
             before = row[target.column]

@@ -16,6 +16,7 @@ class Mark:
     status: str
     score: float | None
     senders: Mapping[str, Sender]  # by lesson: the learner or their group, as its download had it
+    out_of: float  # their section's points may not be the class's
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from autograder.distribution import build_wheel
 from autograder.errors import UserError
 from autograder.grading.contents import CONTENTS_FILE
 from autograder.grading.course import SECRET_FILE, open_course
-from autograder.grading.policy_file import POLICY_FILE
+from autograder.grading.policy_file import POLICY_FILE, SECTIONS_FILE
 from autograder.notebook import find_lesson
 from autograder.storage import replace_file
 
@@ -50,7 +50,7 @@ def export_gradescope(course_folder: Path | None, lesson: str, target: Path) -> 
         _add(archive, "torch.txt", f"torch=={version('torch').partition('+')[0]}\n".encode())
         wheel = build_wheel(Path(scratch))
         _add(archive, wheel.name, wheel.read_bytes())
-        for name in (SECRET_FILE, POLICY_FILE, CONTENTS_FILE):
+        for name in (SECRET_FILE, POLICY_FILE, SECTIONS_FILE, CONTENTS_FILE):
             if (path := (course.folder or Path(scratch)) / name).exists():
                 _add(archive, f"{COURSE_FOLDER}/{name}", path.read_bytes())
         # Every lesson's master, since the policy may name any of them.

@@ -106,8 +106,10 @@ def _student(metadata: _Metadata, course: Course, lesson: str) -> str:
         for name in (user.sid, user.email, (user.email or "").partition("@")[0], user.name)
         if name
     }
-    named = (*course.policy.extended, *course.policy.handed_in)
-    return next((who for who, stem in named if stem == lesson and who.casefold() in names), "")
+    policy = course.policy
+    timed = (who for who, stem in (*policy.extended, *policy.handed_in) if stem == lesson)
+    named = (*timed, *policy.listed, *policy.enrolled)
+    return next((who for who in named if who.casefold() in names), "")
 
 
 def _results(

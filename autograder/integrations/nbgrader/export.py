@@ -53,10 +53,12 @@ class PolicyExport(ExportPlugin):
         with open_table(target, COLUMNS) as add_row:
             for assignment in gradebook.assignments:
                 name = assignment.name
-                if not self._wanted(name, self.assignment) or not course.policy.rules(name).counts:
+                if not self._wanted(name, self.assignment):
                     continue
                 submissions = {each.student_id: each for each in assignment.submissions}
                 for student in students:
+                    if not course.policy.rules(name, student.id).counts:
+                        continue
                     submission = submissions.get(student.id)
                     if name in course.masters:
                         due = course.policy.due(student.id, name)
