@@ -69,8 +69,8 @@ def test_it_learns_dates_forgets_a_little_and_takes_a_preference(base, tmp_path,
         assert re.fullmatch(r"\d{4}-\d\d-\d\d", french)
 
     _, history = lab.prefer_day_first(adapter, dpo_loss, seed)
-    (chosen_before, rejected_before), (chosen, rejected) = history[0].mean(0), history[8].mean(0)
-    assert chosen_before < rejected_before and chosen > rejected
+    lead_before, lead = ((history[step][:, 0] - history[step][:, 1]).mean() for step in (0, 8))
+    assert lead > max(lead_before, 0) + 2
 
     tuning.save(adapter, tmp_path)
     assert (tmp_path / "adapter_model.safetensors").stat().st_size < 2e6
