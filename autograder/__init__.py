@@ -11,12 +11,14 @@ if TYPE_CHECKING:
     from autograder.checking.drills import drill
     from autograder.checking.explaining.explanation import example
     from autograder.checking.hints import hint
+    from autograder.checking.individual import problem, read_back, use_id
     from autograder.checking.session import check, mine
     from autograder.spec.exercise import CodeExercise, Criterion, Hints, Mistake, OffLimits
     from autograder.workspace.notebook_progress import progress
     from autograder.workspace.solutions import solution
 
 __all__ = ["check", "drill", "example", "hint", "load_checks", "mine", "progress", "solution"]
+__all__ += ["problem", "read_back", "use_id"]  # in a notebook with individual problems
 __all__ += ["CodeExercise", "Criterion", "Hints", "Mistake", "OffLimits"]  # for an author
 
 _MODULES = {
@@ -28,6 +30,7 @@ _MODULES = {
     "progress": "workspace.notebook_progress",
     "solution": "workspace.solutions",
     "load_checks": "checking.class_checks",
+    **dict.fromkeys(["problem", "read_back", "use_id"], "checking.individual"),
 }
 
 

@@ -14,7 +14,9 @@ from autograder.commands import (
     marking,
     new_course,
     progress,
+    quiz,
     refresh,
+    release_answers,
     start,
 )
 from autograder.errors import UserError
@@ -24,6 +26,8 @@ COMMANDS = {
     "progress": progress,
     "new-course": new_course,
     "refresh": refresh,
+    "release-answers": release_answers,
+    "quiz": quiz,
     "grade": grade,
     "attempts": attempts,
     "decide": decide,

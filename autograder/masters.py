@@ -15,6 +15,9 @@ from autograder.notebook import (
     checked_exercise,
     grade_id,
     heading_in,
+    key_in,
+    problem_call,
+    read_back_call,
     without_hidden,
 )
 from autograder.spec.curriculum import curriculum
@@ -68,6 +71,16 @@ class Master:
                 heading = heading_in(cell.source) or heading
         return labels
 
+    @cached_property
+    def individual(self) -> tuple[str, ...]:
+        """The exercises whose numbers come from the learner's id."""
+        code = "\n".join(cell.source for cell in self.cells if cell.type == "code")
+        return tuple(name for name in self.exercises if problem_call(name) in code)
+
+    @cached_property
+    def problem_key(self) -> str:
+        return key_in(cell.source for cell in self.cells if cell.type == "code")
+
     def label(self, item: str) -> str:
         """What the page calls an exercise or a question: `Exercise 1.2`, or else its id."""
         return self._labels.get(item, item)
@@ -90,6 +103,15 @@ def read_master(path: Path, seals: Mapping[str, str] | None = None) -> Master:
     return master_of(raw_cells, path, seals or {})
 
 
+def _scored_exercise(name: str, source: str) -> str | None:
+    exercise = checked_exercise(name)
+    return (
+        exercise
+        if exercise and ("check(" in source or read_back_call(exercise) in source)
+        else None
+    )
+
+
 def master_of(raw_cells: Sequence[Any], path: Path, seals: Mapping[str, str]) -> Master:
     cells, exercises, questions, tests, answers = [], {}, {}, {}, []
     for raw in raw_cells:
@@ -102,7 +124,7 @@ def master_of(raw_cells: Sequence[Any], path: Path, seals: Mapping[str, str]) ->
             questions[name] = points
         elif marking.get("solution"):
             answers.append(name)
-        elif marking.get("grade") and "check(" in source and (exercise := checked_exercise(name)):
+        elif marking.get("grade") and (exercise := _scored_exercise(name, source)):
             exercises[exercise] = points
         elif marking.get("grade"):
             exercises[name], tests[name] = points, source

@@ -2,7 +2,8 @@
 
 import hashlib
 import re
-from collections.abc import Collection, Mapping
+import unicodedata
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from autograder.errors import UserError
@@ -41,6 +42,11 @@ def without_hidden(source: str) -> str:
     return _HIDDEN.sub("", source)
 
 
+# What a learner sets to their id, in a notebook with individual problems.
+ID_VARIABLE = "my_id"
+_ID = re.compile(rf"""^[ \t]*{ID_VARIABLE}[ \t]*=[ \t]*(?:(["'])(.*?)\1|(\d+))""", re.MULTILINE)
+_KEY = re.compile(rf'^use_id\({ID_VARIABLE}, key="(\w+)"\)', re.MULTILINE)
+
 # What the page calls the things that are marked, in the headings above them.
 EXERCISE, QUESTION = "Exercise", "Question"
 _HEADING = re.compile(rf"^#+ ((?:{EXERCISE}|{QUESTION}) (?:\d+\.)?\w+)", re.MULTILINE)
@@ -59,6 +65,56 @@ def check_id(exercise_id: str) -> str:
 def check_call(exercise_id: str) -> str:
     """The source of the cell that scores an exercise."""
     return f'check("{exercise_id}", {exercise_id})'
+
+
+def problem_call(exercise_id: str) -> str:
+    """The source of the cell that shows a learner their own problem. It makes it individual."""
+    return f'problem("{exercise_id}")'
+
+
+def read_back_call(exercise_id: str) -> str:
+    """The source of the cell that scores an exercise of a quiz, and shows no score."""
+    return f'read_back("{exercise_id}", {exercise_id})'
+
+
+def plain_id(typed: object) -> str:
+    """A learner's id without its letter case, spaces, or the zeros that a spreadsheet drops."""
+    text = "".join(unicodedata.normalize("NFKC", str(typed or "")).casefold().split())
+    return re.sub(r"^0+(?=\d+$)", "", text.replace("`", ""))[:100]
+
+
+def typed_id(sources: Iterable[str]) -> str:
+    """The last id that these code cells give, or ""."""
+    typed = (plain_id(each[1] or each[2]) for text in sources for each in _ID.findall(text))
+    return next(reversed(list(filter(None, typed))), "")
+
+
+def key_in(sources: Iterable[str]) -> str:
+    """What a master's cells mix with a learner's id, so that each notebook has other numbers."""
+    return next((key for text in sources for key in _KEY.findall(text)), "")
+
+
+def variant_seed(key: str, learner_id: str) -> str:
+    return f"{key} {plain_id(learner_id)}"
+
+
+def bugs_id(stem: str) -> str:
+    """The id of the exercise in which a learner finds the bugs in a lesson's code."""
+    return f"find_the_bugs_{lesson_number(stem)}"
+
+
+def quiz_name(number: int) -> str:
+    return f"quiz_{number}"
+
+
+def in_quiz(quiz: str, exercise_id: str) -> str:
+    """The id that a lesson's exercise has in a quiz."""
+    return f"{quiz}_{exercise_id}"
+
+
+def quiz_of(exercise_id: str) -> str:
+    """The quiz that an exercise is in, or ""."""
+    return found[0] if (found := re.match(r"quiz_\d+(?=_.)", exercise_id)) else ""
 
 
 def cell_digest(source: str, copy: int = 1) -> str:

@@ -53,6 +53,7 @@ class Work:
     readings: tuple[Reading, ...] = ()  # for each exercise, the likeliest first
     saved_scores: dict[str, SavedScore] = field(default_factory=dict)
     newer_syntax: dict[str, str] = field(default_factory=dict)  # exercise id -> Python's version
+    learner_id: str = ""  # as the notebook gives it, for its individual problems
 
 
 def checked_name(exercise: str) -> str:

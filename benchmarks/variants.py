@@ -13,6 +13,7 @@ import numpy as np
 from autograder.checking.judge_paper import judge_lines
 from autograder.checking.probe import read_lines
 from autograder.checking.result import Result
+from autograder.spec.bugs import bug_hunt
 from autograder.spec.curriculum import curriculum
 from autograder.spec.paper import PaperExercise, Problem
 from autograder.spec.variants import variant
@@ -30,8 +31,8 @@ class Figures:
 
 
 def individual_exercises() -> list[PaperExercise]:
-    paper = (each for each in curriculum().exercises() if isinstance(each, PaperExercise))
-    return [each for each in paper if each.vary]
+    exercises = [*curriculum().exercises(), *map(bug_hunt, curriculum().lessons())]
+    return [each for each in exercises if isinstance(each, PaperExercise) and each.vary]
 
 
 def marked(problem: Problem, lines: dict[str, Any]) -> Result:

@@ -3,8 +3,12 @@
 from collections import Counter
 
 from autograder.checking.display import show_markdown
-from autograder.checking.page import float_note, id_of, unknown
+from autograder.checking.individual import is_individual
+from autograder.checking.page import float_note, id_of, items_called, unknown
+from autograder.class_answers import installed_answers
+from autograder.notebook import quiz_of
 from autograder.spec.curriculum import curriculum
+from autograder.spec.lesson import Exercise
 
 _given: Counter[str] = Counter()
 
@@ -15,6 +19,15 @@ def hint(name: str | float) -> None:
     Give the exercise's name or its number: "softmax", 1.2 or "Exercise 1.2".
     """
     show_markdown(_next_hint(name) + float_note(name))
+
+
+def is_withheld(exercise: Exercise) -> bool:
+    """Whether the instructor has yet to release its model answer."""
+    answers = installed_answers()
+    lessons = {quiz_of(exercise.id), *(master.stem for master, _ in items_called(exercise.id))}
+    return (answers.are_withheld or is_individual(exercise)) and lessons.isdisjoint(
+        answers.released
+    )
 
 
 def _next_hint(name: object) -> str:
@@ -31,7 +44,7 @@ def _next_hint(name: object) -> str:
     ]
     if _given[item] < len(hints):
         more = "*Run this again for the next hint.*"
-    elif exercise.seal:
+    elif exercise.seal or is_withheld(exercise):
         more = "*That is the last hint.*"
     else:
         more = f'*That is the last hint. `solution("{item}")` shows the answer.*'

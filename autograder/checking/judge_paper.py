@@ -101,6 +101,19 @@ def judge_lines(name: str, problem: Problem, observed: Observation) -> Result:
     return replace(explanation, marks=tuple(marks)) if explanation else Result(name, tuple(marks))
 
 
+def lines_as_read(problem: Problem, observed: Observation) -> Iterator[str]:
+    """What each line is taken to be, or why it cannot be marked. Nothing says if it is right."""
+    truth = problem.solve()
+    for step in problem.steps:
+        line = _read(step, observed.values.get(step.name), truth[step.name])
+        if line is not None:
+            yield f"`{step.name}` is `{as_typed(line)}`."
+        elif step.name in observed.values:
+            yield f"`{step.name}` should be {_form(step, truth[step.name])}."
+        else:
+            yield f"`{step.name}` is not filled in."
+
+
 def stray_lines(problem: Problem, answer: Any) -> tuple[str, ...]:
     """A note on each entry of an answer that is no line of the problem."""
     names = {step.name.lower(): step.name for step in problem.steps}

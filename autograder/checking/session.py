@@ -9,6 +9,7 @@ from autograder.checking import journal, report
 from autograder.checking.assess import assess, confirm
 from autograder.checking.display import notebook_shell, show
 from autograder.checking.explaining.explanation import explain
+from autograder.checking.individual import NO_ID, as_set
 from autograder.checking.judge import MISNAMED
 from autograder.checking.judge_paper import stray_lines
 from autograder.checking.learner_code import LearnerCode
@@ -18,6 +19,7 @@ from autograder.checking.probe import probe
 from autograder.checking.recording import has_changed, record_check
 from autograder.checking.result import Result, as_text
 from autograder.checking.seeds import SECRET_VARIABLE, VISIBLE_SEED, hidden_seed
+from autograder.notebook import quiz_of
 from autograder.source.record import Record
 from autograder.spec.curriculum import curriculum
 from autograder.spec.exercise import CodeExercise
@@ -61,6 +63,10 @@ def check(exercise_id: str, answer: Any, *, seed: int = VISIBLE_SEED) -> Result:
     elif exercise.seal and seed != VISIBLE_SEED:
         reason = "This exercise of your class's can be checked on one seed only. Leave `seed` out."
         result = Result(exercise.id, (), True, None, reason)
+    elif quiz_of(exercise.id):
+        result = Result(exercise.id, (), True, None, "A quiz is marked once it is handed in.")
+    elif (exercise := as_set(exercise)) is None:
+        result = Result(exercise_id, (), True, None, NO_ID)
     else:
         prober = partial(probe, exercise, answer)
         result = assess(exercise, prober, seed)
@@ -133,12 +139,13 @@ def _is_current(exercise: Exercise, last: Checked, answer: Any) -> bool:
 def present_check(exercise: Exercise) -> Checked | None:
     """The verdict on the answer as the kernel has it now, checked quietly if need be."""
     last = _latest.get(exercise.id)
-    if (answer := _present_answer(exercise, last)) is None:
+    own, answer = as_set(exercise), _present_answer(exercise, last)
+    if own is None or answer is None or quiz_of(exercise.id):
         return None
-    if last and _is_current(exercise, last, answer):
+    if own is exercise and last and _is_current(exercise, last, answer):  # an id may have changed
         return last
     seed = last.seed if last else VISIBLE_SEED
-    result = assess(exercise, partial(probe, exercise, answer), seed)
+    result = assess(own, partial(probe, own, answer), seed)
     record = record_check(exercise, answer, result) if result.started else None
     _latest[exercise.id] = _checked(exercise, answer, result, record, seed)
     return _latest[exercise.id]

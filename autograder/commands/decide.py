@@ -8,6 +8,7 @@ _ABOUT_ONE_ATTEMPT = {
     "withdraw": "stop an attempt from counting",
     "pick": "make an attempt count, whatever else was or will be received",
     "whose": "give an attempt to a learner, or to every member of a group",
+    "allow-id": "mark individual problems on the id in the notebook, though it is not the sender's",
     "keep-marks": "carry earlier answers' marks and comments over to this attempt",
     "drop-marks": "leave earlier answers' marks and comments with those answers",
 }
@@ -50,6 +51,8 @@ def run(options: argparse.Namespace) -> int:
                 decision = decisions.undo(term, options.number)
             elif verb == "same":
                 decision = decisions.join_learners(term, *options.learners)
+            elif verb == "allow-id":
+                decision = decisions.allow_id(term, options.number)
             elif verb == "whose":
                 decision = decisions.give_to(term, options.number, options.learners)
             else:

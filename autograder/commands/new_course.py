@@ -31,6 +31,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="with --from: move each due date; 364 keeps its weekday (default: set none)",
     )
+    parser.add_argument(
+        "--individual",
+        action="store_true",
+        help="give each learner their own paper problems and bugs to find, from their id",
+    )
 
 
 def run(options: argparse.Namespace) -> int:
@@ -40,16 +45,17 @@ def run(options: argparse.Namespace) -> int:
     if days is not None and not (options.earlier and 0 <= days <= _MOST_DAYS):
         raise UserError(f"--days-later goes with --from, and is from 0 to {_MOST_DAYS}.")
     if options.earlier:
-        made = next_course(folder, options.earlier, days)
+        made = next_course(folder, options.earlier, days, options.individual)
         dates = "comments" if days is None else f"{days} days later"
         made.notes.append(f"Due dates are now {dates}. No extension was carried over.")
     else:
-        made = new_course(folder, options.lessons or ())
+        made = new_course(folder, options.lessons or (), options.individual)
     print(
         *made.notes,
         f"Made a course in {folder}.\n"
         f"  Give learners the files in {folder / 'handout'}. Keep everything else private.\n"
         f"  Set due dates and points in {folder / 'policy.toml'}.\n"
+        f'  solution() is off until you run: transformer-course release-answers "{folder}" LESSON\n'
         f'  Then: transformer-course grade SUBMISSIONS --course "{folder}" --out RESULTS',
         sep="\n",
     )

@@ -4,12 +4,14 @@ import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from autograder.course_folder.policy_text import policy_text
 from autograder.course_folder.refresh import Refreshed, refresh
 from autograder.errors import UserError
-from autograder.grading.contents import CONTENTS_FILE, OWN_FOLDER, Contents
+from autograder.grading.contents import CONTENTS_FILE, OWN_FOLDER, Contents, read_contents
 from autograder.grading.course import course_masters, make_secret, read_course
 from autograder.grading.policy_file import POLICY_FILE
 from autograder.integrations.nbgrader.generate import CONFIG_FILE, course_config
@@ -48,17 +50,27 @@ def _making(folder: Path) -> Iterator[Path]:
             shutil.move(made, folder)
 
 
-def new_course(folder: Path, lessons: Sequence[str] = ()) -> Refreshed:
+def new_course(folder: Path, lessons: Sequence[str] = (), individual: bool = False) -> Refreshed:
     """`folder` must be new or empty. Without `lessons` it has them all, and takes later ones."""
     with _making(folder) as draft:
         (draft / CONFIG_FILE).write_text(_CONFIG, encoding="utf-8")
-        store(draft / CONTENTS_FILE, Contents(tuple(curriculum().stems), not lessons))
+        stems = tuple(curriculum().stems)
+        own = stems if individual else ()
+        contents = Contents(stems, not lessons, withholds_answers=True, individual=own)
+        store(draft / CONTENTS_FILE, contents)
         made = refresh(draft, lessons or curriculum().stems)
         (draft / POLICY_FILE).write_text(policy_text(course_masters(draft)), encoding="utf-8")
     return made
 
 
-def next_course(folder: Path, earlier: Path, days_later: int | None = None) -> Refreshed:
+def _starting_afresh(contents: Contents, individual: bool) -> Contents:
+    own = tuple(curriculum().stems) if individual else contents.individual
+    return replace(contents, withholds_answers=True, released=(), individual=own, quizzes={})
+
+
+def next_course(
+    folder: Path, earlier: Path, days_later: int | None = None, individual: bool = False
+) -> Refreshed:
     """A course with the lessons, edits and rules of `earlier`, and nothing of its learners."""
     read_course(earlier)
     policy = earlier / POLICY_FILE
@@ -71,8 +83,10 @@ def next_course(folder: Path, earlier: Path, days_later: int | None = None) -> R
             elif (earlier / name).exists() and not (draft / name).exists():
                 (draft / name).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy(earlier / name, draft / name)
+        for quiz in read_contents(earlier).quizzes:
+            shutil.rmtree(draft / "source" / quiz, ignore_errors=True)
         try:
-            made = refresh(draft)
+            made = refresh(draft, change=partial(_starting_afresh, individual=individual))
         except UserError as error:  # the files to mend are the earlier course's
             raise UserError(str(error).replace(str(draft), str(earlier))) from None
         made.notes = [note.replace(str(draft), str(folder)) for note in made.notes]

@@ -1,9 +1,9 @@
 """`refresh`: all is built in a draft folder, and moved into place only once it is complete."""
 
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import filelock
@@ -22,7 +22,12 @@ from autograder.grading.contents import (
     read_contents,
     source_path,
 )
-from autograder.grading.course import course_masters, require_course_folder
+from autograder.grading.course import (
+    class_answers,
+    course_masters,
+    handed_stems,
+    require_course_folder,
+)
 from autograder.grading.policy_file import POLICY_FILE, read_policy
 from autograder.handout import HANDOUT, write_handout
 from autograder.integrations.nbgrader.generate import Generated, Generator, course_config
@@ -41,6 +46,11 @@ class Refreshed:
     lessons: list[str] = field(default_factory=list)
     changed: list[str] = field(default_factory=list)  # the files to hand out again
     notes: list[str] = field(default_factory=list)
+
+    def what_to_hand_out(self, folder: Path) -> str:
+        if not self.changed:
+            return f"{folder / HANDOUT} is unchanged."
+        return "\n  ".join([f"Hand out again, from {folder / HANDOUT}:", *self.changed])
 
 
 @contextmanager
@@ -109,6 +119,7 @@ def _require_sound(
 ) -> None:
     read_policy(folder / POLICY_FILE, masters)
     known = {name for master in builtin_masters().values() for name in master.exercises}
+    known.update(name for master in masters.values() for name in master.individual)
     found = [
         f"In {stem}, {problem}"
         for stem, master in masters.items()
@@ -148,18 +159,21 @@ def _install(folder: Path, draft: Path, names: Sequence[Path], outdated: Sequenc
         path.unlink(missing_ok=True)
 
 
-def refresh(folder: Path, add: Sequence[str] = ()) -> Refreshed:
+def refresh(
+    folder: Path, add: Sequence[str] = (), change: Callable[[Contents], Contents] = replace
+) -> Refreshed:
     """Rebuild source/, release/, handout/ and the gradebook's cells. An error changes nothing."""
     require_course_folder(folder)
     done = Refreshed()
     with _drafting(folder) as draft:
         before, saved = read_contents(folder), _source_times(folder)
-        wanted, contents = wanted_notebooks(folder, before, add, done.notes)
+        wanted, contents = wanted_notebooks(folder, change(before), add, done.notes)
         sources = _draft_sources(folder, draft, wanted, contents, done.notes)
         store(draft / CONTENTS_FILE, contents, private=True)
         generated = _draft_release(folder, draft, sources)
         _require_sound(folder, course_masters(draft), generated)
-        write_handout([draft / "release" / stem for stem in sources], draft / HANDOUT)
+        releases = [draft / "release" / stem for stem in handed_stems(draft)]
+        write_handout(releases, draft / HANDOUT, class_answers(draft))
         names = _differences(folder, draft)
         outdated = _outdated(folder, draft, {*before.own_notebooks, *curriculum().stems})
         with saving_cells(folder, course_config(folder).CourseDirectory.get("course_id")) as save:

@@ -6,13 +6,21 @@ from pathlib import Path
 
 from nbformat import NotebookNode
 
+from autograder.authoring import colab
 from autograder.course_folder.checks_cell import without_checks
 from autograder.course_folder.choice import course_lessons, lessons_named
 from autograder.course_folder.sources import read_notebook
 from autograder.errors import UserError
 from autograder.grading.contents import OWN_FOLDER, Contents, source_path
 from autograder.grading.course import read_secret
-from autograder.notebook import METADATA_KEY, OWN_TAG, UNEDITED_KEY, lookup
+from autograder.notebook import (
+    DEMO_PREFIX,
+    METADATA_KEY,
+    OWN_TAG,
+    UNEDITED_KEY,
+    cell_digest,
+    lookup,
+)
 from autograder.spec.curriculum import curriculum
 
 
@@ -34,6 +42,24 @@ def _adopted(path: Path) -> NotebookNode:
     for place, cell in enumerate(notebook.cells):
         cell.setdefault("id", f"cell-{place}")
     return notebook
+
+
+def _add_individual(notebooks: dict[str, NotebookNode], contents: Contents, secret: str) -> None:
+    if contents.individual or contents.quizzes:
+        from autograder.course_folder import individual  # which loads torch
+
+        for stem in notebooks.keys() & contents.individual:
+            individual.make_individual(stem, notebooks[stem], secret)
+        for quiz, names in contents.quizzes.items():
+            notebooks[quiz] = individual.quiz_notebook(quiz, names, secret)
+
+
+def _install_from_the_handout(notebook: NotebookNode) -> None:
+    """On Colab a published lesson installs the repository, which has every answer."""
+    asking = colab.install_cell("")
+    for cell in notebook.cells:
+        if cell.source.partition("\n")[0] == asking.partition("\n")[0]:
+            cell.update(source=asking, id=DEMO_PREFIX + cell_digest(asking))
 
 
 def wanted_notebooks(
@@ -58,10 +84,13 @@ def wanted_notebooks(
         from autograder.course_folder.own_lessons import add_own  # which loads torch
 
         notebooks, contents = add_own(paths, notebooks, before, read_secret(folder), notes)
+    _add_individual(notebooks, before, read_secret(folder))
     for name in others & notebooks.keys() - plain:
         path = source_path(folder, name)
         if path.exists() and not lookup(read_notebook(path).metadata, METADATA_KEY, UNEDITED_KEY):
             raise UserError(f"{OWN_FOLDER}/{name}.md would replace {path}. Rename one of them.")
+    for notebook in notebooks.values() if before.withholds_answers else ():
+        _install_from_the_handout(notebook)
     for name in sorted(others - notebooks.keys()):
         notes.append(f"source/{name} is not handed out or graded. To take it in: --add {name}")
     return notebooks, replace(

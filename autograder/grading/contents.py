@@ -23,6 +23,10 @@ class Contents:
     places: dict[str, str] = field(default_factory=dict)  # the marked cell before each own text
     # By lesson and id: the instructor's exercises, with their hidden inputs and model answers.
     seals: dict[str, dict[str, str]] = field(default_factory=dict)
+    withholds_answers: bool = False  # until a lesson is released, as every new course does
+    released: tuple[str, ...] = ()
+    individual: tuple[str, ...] = ()  # the lessons whose problems are each learner's own
+    quizzes: dict[str, tuple[str, ...]] = field(default_factory=dict)  # each one's exercises
 
 
 def read_contents(folder: Path) -> Contents:

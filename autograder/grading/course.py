@@ -4,6 +4,7 @@ import secrets
 from dataclasses import dataclass
 from pathlib import Path
 
+from autograder.class_answers import ClassAnswers
 from autograder.errors import UserError
 from autograder.grading.contents import read_contents, require_finished, source_path
 from autograder.grading.policy import Policy
@@ -41,6 +42,23 @@ def course_masters(folder: Path) -> dict[str, Master]:
     require_finished(folder)
     seals = read_contents(folder).seals
     return {s: read_master(source_path(folder, s), seals.get(s, {})) for s in course_stems(folder)}
+
+
+def handed_stems(folder: Path) -> list[str]:
+    """The lessons that go in the handout. A quiz is handed out alone, on the day."""
+    quizzes = read_contents(folder).quizzes
+    return [stem for stem in course_stems(folder) if stem not in quizzes]
+
+
+def class_answers(folder: Path) -> ClassAnswers:
+    """What the course's wheel may show."""
+    contents = read_contents(folder)
+    released = (stem for stem in course_stems(folder) if stem in contents.released)
+    written = {
+        master.stem: {c.grade_id: c.source for c in master.cells if c.grade_id in master.questions}
+        for master in (read_master(source_path(folder, stem)) for stem in released)
+    }
+    return ClassAnswers(contents.withholds_answers, contents.released, written)
 
 
 def make_secret(folder: Path) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from autograder.masters import Master
-from autograder.notebook import SETUP_TAG, check_id
+from autograder.notebook import SETUP_TAG, check_id, typed_id
 from autograder.repair.cell_tests import with_tests
 from autograder.repair.found import Found, as_code, find_answers, has_labels, snippet_of
 from autograder.repair.notebook_code import code_of
@@ -128,6 +128,7 @@ def read_work(
         repairs=tuple(dict.fromkeys(repairs)),
         started=tuple(exercise for exercise in master.exercises if exercise in started),
         readings=readings,
+        learner_id=typed_id(cell.source for cell in cells if cell.type == "code"),
         saved_scores={key: others.saved_score(each) for key, each in checks.items() if each},
         newer_syntax={
             key: version

@@ -6,7 +6,7 @@ import os
 import pkgutil
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from importlib import import_module
 from importlib.util import find_spec
@@ -14,7 +14,7 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from autograder.notebook import find_lesson
+from autograder.notebook import bugs_id, find_lesson, quiz_of
 
 if TYPE_CHECKING:
     from autograder.spec.lesson import Exercise, Lesson
@@ -69,6 +69,14 @@ class Curriculum:
         return chain(self.added.values(), usual)
 
     def find(self, exercise_id: object) -> Exercise | None:
+        """A lesson's exercise, its bugs to find, or either under its id in a quiz."""
+        name = exercise_id if isinstance(exercise_id, str) else ""
+        if quiz := quiz_of(name):
+            return _for_quiz(self.find(name.removeprefix(f"{quiz}_")), name) or self.added.get(name)
+        if stem := next((each for each in self.stems if bugs_id(each) == name), None):
+            from autograder.spec.bugs import bug_hunt  # which loads torch
+
+            return bug_hunt(self.lesson(stem))
         return next((each for each in self.exercises() if each.id == exercise_id), None)
 
     def lesson_of(self, exercise: Exercise) -> Lesson:
@@ -77,6 +85,15 @@ class Curriculum:
     def earlier_references(self, exercise: Exercise) -> dict[str, object]:
         """The building blocks that come before an exercise, in the course's order."""
         return _earlier_references(self, exercise)
+
+
+@cache
+def _for_quiz(exercise: Exercise | None, name: str) -> Exercise | None:
+    from autograder.spec.paper import PaperExercise  # which loads torch
+
+    if not isinstance(exercise, PaperExercise) or not exercise.vary:
+        return None
+    return replace(exercise, id=name, hints=None, help={})
 
 
 @cache

@@ -40,6 +40,10 @@ class Step:
     tolerance: float = 0.011  # enough for two decimals, rounded or cut off
     working: str | Callable[[Lines], str] = ""  # the sum that gives it, with the numbers in
 
+    def worked(self, lines: Lines) -> list[str]:
+        """The rows of its working."""
+        return (self.working(lines) if callable(self.working) else self.working).splitlines()
+
     def is_near(self, line: Any, target: Any, true_line: Any, margin: float = 1) -> bool:
         """Whether `line` would pass for `target`. The true line says if rounding is allowed."""
         if self.choices:
@@ -83,8 +87,7 @@ class Problem:
         lines, items = self.solve(), []
         for step in self.steps:
             result = f"`{written(lines[step.name])}`"
-            rows = (step.working(lines) if callable(step.working) else step.working).splitlines()
-            working = "".join(f"\n    - {row}" for row in rows)
+            working = "".join(f"\n    - {row}" for row in step.worked(lines))
             items.append(f"- `{step.name}`, {step.prompt}: {result}{working}")
         return "\n".join(items)
 

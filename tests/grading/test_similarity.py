@@ -45,7 +45,19 @@ def test_stubs_paper_answers_and_what_most_wrote_are_discounted():
     blank = read_work(untouched(), MASTERS).answers
     paper = {"attention_by_hand": RIGHT["attention_by_hand"]}
     assert not flagged(MASTER, independent() | {"a": blank, "b": blank, "c": paper, "d": paper})
-    assert not flagged(MASTER, independent() | {f"x{n}": RIGHT for n in range(4)})
+    common = independent()["learner-1"]
+    assert not flagged(MASTER, independent() | {f"x{n}": common for n in range(4)})
+
+
+def test_published_answers_are_reported_though_the_whole_class_pastes_them():
+    similarity = Similarity(MASTERS)
+    for number in range(80):
+        similarity.add(f"x{number}", Work(LESSON, (), RIGHT, {}))
+    similarity.add("renamed", Work(LESSON, (), disguised(RIGHT), {}))
+    similarity.add("one_line", Work(LESSON, (), disguised({"softmax": RIGHT["softmax"]}), {}))
+    findings = {pair.first: pair.finding for pair in similarity.pairs()}
+    assert len(findings) == 81 and "one_line" not in findings
+    assert "its comments" in findings["x79"] and "code's structure" in findings["renamed"]
 
 
 def test_a_ring_is_found_in_a_large_class():

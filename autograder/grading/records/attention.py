@@ -81,6 +81,12 @@ def _problems(term: Term, person: Person, counted: Counted, marking: Marking) ->
         yield f"The grader failed, so there is no score yet: {assessment.outcome.failure}"
     if assessment.outcome.needs_attention and attempt.number not in term.decided:
         yield "Too much of this notebook had to be stopped. Look at it before returning it."
+    if assessment.borrowed_id and attempt.number not in term.decided:
+        yield (
+            f"The notebook bears the id of {assessment.borrowed_id}, so its individual problems "
+            f"earn nothing. If that is a typing slip or a partner, run `decide allow-id "
+            f"{attempt.number}`. To let the score stand, run `decide pick {attempt.number}`."
+        )
     for item, cause in assessment.held(master).items():
         if marking.current.get(item, Manual()).score is None and points[item]:
             yield f"`{item}` has no score yet. {cause}"

@@ -16,7 +16,9 @@ def _attempt(term: Term, number: int) -> Attempt:
 
 
 def _next(
-    term: Term, kind: Literal["accept", "withdraw", "pick", "whose", "same"], summary: str
+    term: Term,
+    kind: Literal["accept", "withdraw", "pick", "whose", "same", "allow-id"],
+    summary: str,
 ) -> Decision:
     run = term.store.begin_run(f"decide {kind} {summary}")
     return Decision(term.store.decisions.next_number(), kind, run.number, f"{kind} {summary}")
@@ -34,6 +36,13 @@ def rule_on(term: Term, kind: Literal["accept", "withdraw", "pick"], number: int
     if attempt.problem and kind != "withdraw":
         raise UserError(f"Attempt {number} cannot count: {attempt.problem}.")
     return _keep(term, replace(_next(term, kind, str(number)), attempt=number))
+
+
+def allow_id(term: Term, number: int) -> Decision:
+    """Mark an attempt's individual problems on the numbers of the id that it bears."""
+    if not term.assessment(_attempt(term, number)).work.learner_id:
+        raise UserError(f"Attempt {number} bears no id.")
+    return _keep(term, replace(_next(term, "allow-id", str(number)), attempt=number))
 
 
 def give_to(term: Term, number: int, learners: Sequence[str]) -> Decision:

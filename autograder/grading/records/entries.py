@@ -89,6 +89,7 @@ class Assessment:
     outcome: Outcome
     digests: dict[str, str] = field(default_factory=dict)  # of each item's answer
     absent: tuple[str, ...] = ()  # the items that the learner's edition does not have
+    borrowed_id: str = ""  # the classmate whose id it bears; see `OwnIds`
 
     @property
     def answered(self) -> int:
@@ -137,7 +138,7 @@ class RunSettings:
 @dataclass(frozen=True)
 class Decision:
     number: int
-    kind: Literal["accept", "withdraw", "pick", "whose", "same"]
+    kind: Literal["accept", "withdraw", "pick", "whose", "same", "allow-id"]
     run: int
     summary: str
     attempt: int = 0

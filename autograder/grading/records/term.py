@@ -14,6 +14,7 @@ from autograder.grading.policy import LessonRules
 from autograder.grading.records import format_1
 from autograder.grading.records.choice import Candidate, Choice, Counted, choose
 from autograder.grading.records.entries import Assessment, Attempt, GivenMark, Manual
+from autograder.grading.records.own_ids import OwnIds
 from autograder.grading.records.people import People, Person
 from autograder.grading.records.store import (
     Index,
@@ -65,6 +66,7 @@ class Term:
         decisions = [each for each in store.decisions.all().values() if not each.undone]
         self.decided = {d.attempt: d for d in decisions if d.kind in ("accept", "withdraw", "pick")}
         self.people = People(store, list(self.attempts.values()), decisions)
+        self._own_ids = OwnIds(self.people, decisions)
         enrolled = {person.id: person.section for person in self.people.everyone}
         self.policy = replace(self.course.policy.with_ids(self._id_of), enrolled=enrolled)
         if not self.course.folder:
@@ -118,9 +120,11 @@ class Term:
         return attempt.number in self.decided and self.decided[attempt.number].kind == "withdraw"
 
     def assessment(self, attempt: Attempt) -> Assessment:
-        return self.store.assessments.get(attempt.assessment) or Assessment(
-            Work(attempt.lesson, (), {}, {}), Outcome(failure="it has not been run yet")
-        )
+        if not (stored := self.store.assessments.get(attempt.assessment)):
+            unrun = Outcome(failure="it has not been run yet")
+            return Assessment(Work(attempt.lesson, (), {}, {}), unrun)
+        master = self.course.masters.get(attempt.lesson)
+        return self._own_ids.applied(stored, attempt, master) if master else stored
 
     def choice(self, person: Person, lesson: str) -> Choice:
         candidates = [

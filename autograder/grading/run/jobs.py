@@ -12,7 +12,7 @@ from pathlib import Path
 from autograder.checking.result import Result
 from autograder.checking.seeds import hidden_seed
 from autograder.masters import Master
-from autograder.notebook import SETUP_TAG
+from autograder.notebook import SETUP_TAG, variant_seed
 from autograder.sandbox.settings import Preload
 from autograder.spec.cell_test import CellTest
 from autograder.spec.curriculum import curriculum
@@ -32,6 +32,7 @@ class Job:
     seals: tuple[tuple[str, str], ...] = ()  # the id and the seal of each instructor's exercise
     tests: tuple[CellTest, ...] = ()  # these are not among the exercises
     test_program: tuple[Snippet, ...] = ()
+    variants: tuple[tuple[str, str], ...] = ()  # the id and the seed of each individual problem
 
     def tests_alone(self) -> "Job":
         return Job(self.lesson, (), (), tests=self.tests, test_program=self.test_program)
@@ -68,6 +69,9 @@ def make_job(work: Work, master: Master, secret: str | None) -> Job:
         tuple(master.seals.items()),
         tuple(CellTest(key, master.exercises[key], text) for key, text in master.tests.items()),
         tuple(each for each in work.program if master.tests and each.exercise not in exercises),
+        tuple(
+            (each, variant_seed(master.problem_key, work.learner_id)) for each in master.individual
+        ),
     )
 
 

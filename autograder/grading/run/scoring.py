@@ -15,7 +15,9 @@ from autograder.grading.run.program_run import ProgramRun, judging
 from autograder.sandbox.settings import GraderFault, SandboxSettings
 from autograder.spec.curriculum import curriculum
 from autograder.spec.lesson import Exercise
+from autograder.spec.paper import PaperExercise
 from autograder.spec.unsealing import unseal_text
+from autograder.spec.variants import variant
 from autograder.work import Reading, Snippet
 
 # So that a notebook full of endless loops cannot hold up a class.
@@ -51,7 +53,8 @@ def _exercise(name: str, job: Job) -> Exercise:
         return own
     usual = curriculum().lesson(job.lesson).exercises if job.lesson in curriculum().stems else ()
     if found := next((each for each in usual if each.id == name), None) or curriculum().find(name):
-        return found
+        seed = dict(job.variants).get(name)
+        return variant(found, seed) if seed and isinstance(found, PaperExercise) else found
     raise GraderFault(f"this release of the course has no exercise `{name}`")
 
 
@@ -93,7 +96,14 @@ def _job_for(readings: Mapping[str, Reading], job: Job) -> Job:
     seeds = dict(zip(job.exercises, job.hidden_seeds, strict=False))
     program = (*_setup(job), *(each for one in readings.values() for each in one.snippets))
     hidden_seeds = tuple(seeds[exercise] for exercise in readings if seeds)
-    return Job(job.lesson, tuple(readings), program, hidden_seeds=hidden_seeds, seals=job.seals)
+    return Job(
+        job.lesson,
+        tuple(readings),
+        program,
+        hidden_seeds=hidden_seeds,
+        seals=job.seals,
+        variants=job.variants,
+    )
 
 
 def _try_readings(job: Job, settings: SandboxSettings, first: _Round) -> dict[str, list[_Tried]]:

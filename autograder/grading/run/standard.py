@@ -14,7 +14,7 @@ DECIDES_NOTHING = tuple(
     _ENGINE / name
     for name in (
         *("_materials", "authoring", "cli.py", "commands", "integrations", "workspace"),
-        *("course_folder", "handout.py"),
+        *("course_folder", "handout.py", "class_answers.py"),
         *("grading/intake", "grading/pages", "grading/similarity"),
         *("grading/policy.py", "grading/policy_file.py", "grading/sample_class.py"),
     )

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from autograder.grading.similarity import fingerprints
+from autograder.grading.similarity.published import Published, in_words, matches_in, published_text
 from autograder.masters import Cell, Master
-from autograder.notebook import BEGIN_SOLUTION, END_SOLUTION, MARKING_GUIDE
 from autograder.work import Work
 
 REFERENCE = ""  # stands for the published answers, where a learner's id would be
@@ -19,7 +19,7 @@ _PARTNERS = 3  # so that one ring of copies does not fill the list
 _SMALL_GROUP = 4  # a fingerprint counts in full while no more learners than this have it
 _MIN_SHARE = 0.8  # of one answer's unusual fingerprints
 _MIN_EVIDENCE = 25.0  # fingerprints, over a lesson's matching answers
-_MARKER = re.compile(rf"^.*(?:{BEGIN_SOLUTION}|{END_SOLUTION}).*\n?", re.MULTILINE)
+_PUBLISHED_SHOWN = 10  # of a lesson's matches with the published answers, those with their code
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,7 @@ class Pair:
     share: float  # of what is unusual in the excerpts, how much the two have in common
     excerpts: tuple[Excerpt, ...]
     evidence: float  # the weight of the fingerprints in common
+    finding: str = ""  # against the published answers: what matches, and how closely
 
 
 class _Answers:
@@ -44,7 +45,7 @@ class _Answers:
 
     def __init__(self, cell: Cell, texts: list[str]) -> None:
         self.exercise = cell.grade_id
-        self.texts = [*texts, _MARKER.sub("", cell.source).partition(MARKING_GUIDE)[0].strip()]
+        self.texts = [*texts, published_text(cell)]
         is_code = cell.type == "code"
         take = fingerprints.of_code if is_code else fingerprints.of_prose
         given = fingerprints.of_stub(cell.source) if is_code else frozenset()
@@ -88,9 +89,21 @@ def _matches(names: list[str], answers: list[_Answers]) -> Iterator[tuple[float,
         evidence = np.sum([each.compare(author)[0] for each in answers], axis=0)
         flagged = np.flatnonzero(evidence[:-1] >= _MIN_EVIDENCE)
         closest = flagged[np.argsort(-evidence[flagged], kind="stable")[:_PARTNERS]].tolist()
-        for other in [*closest, len(names)]:
-            if evidence[other] >= _MIN_EVIDENCE:
-                yield round(float(evidence[other]), 6), min(author, other), max(author, other)
+        for other in closest:
+            yield round(float(evidence[other]), 6), min(author, other), max(author, other)
+
+
+def _with_published(
+    lesson: str, cells: list[Cell], texts: Mapping[str, Mapping[str, str]]
+) -> Iterator[Pair]:
+    published = {cell.grade_id: Published(cell) for cell in cells}
+    found = {name: matches_in(texts[name], [*published.values()]) for name in sorted(texts)}
+    weights = {name: sum(each.shared for each in found[name]) for name in found if found[name]}
+    for place, name in enumerate(sorted(weights, key=lambda name: -weights[name])):
+        shown = (each.item for each in found[name] if each.is_telling and place < _PUBLISHED_SHOWN)
+        excerpts = tuple(Excerpt(item, texts[name][item], published[item].text) for item in shown)
+        share = round(weights[name] / sum(each.size for each in found[name]), 3)
+        yield Pair(lesson, name, REFERENCE, share, excerpts, weights[name], in_words(found[name]))
 
 
 class Similarity:
@@ -111,13 +124,10 @@ class Similarity:
     def _pairs_in(self, lesson: str) -> Iterator[Pair]:
         master, texts = self._masters[lesson], self._texts[lesson]
         names = sorted(texts)
-        answers = [
-            _Answers(cell, [texts[name].get(cell.grade_id, "") for name in names])
-            for cell in master.cells
-            if cell.grade_id in master.exercises | master.questions and not _is_paper(cell)
-        ]
+        cells = [c for c in master.cells if c.grade_id in master.points and not _is_paper(c)]
+        yield from _with_published(lesson, cells, texts)
+        answers = [_Answers(c, [texts[name].get(c.grade_id, "") for name in names]) for c in cells]
         matches = {(first, second): weight for weight, first, second in _matches(names, answers)}
-        authors = [*names, REFERENCE]
         for first, second in heapq.nlargest(MAX_PAIRS, matches, key=matches.__getitem__):
             possible = {each: each.compare(first)[1][second] for each in answers}
             excerpts = tuple(
@@ -127,4 +137,4 @@ class Similarity:
             )
             evidence = matches[first, second]
             share = min(1.0, round(evidence / float(sum(possible.values())), 3))
-            yield Pair(lesson, authors[first], authors[second], share, excerpts, evidence)
+            yield Pair(lesson, names[first], names[second], share, excerpts, evidence)

@@ -15,6 +15,7 @@ from autograder.grading.course import Course, read_secret
 from autograder.grading.policy import DECIMALS
 from autograder.grading.policy_file import POLICY_FILE, read_policy
 from autograder.grading.run.jobs import Outcome, as_graded, make_job, preload_for
+from autograder.grading.run.own_ids import unless_among
 from autograder.grading.run.pool import LocalRunner
 from autograder.integrations.gradescope.bundle import COURSE_FOLDER, LESSON_FILE
 from autograder.masters import read_master
@@ -98,15 +99,19 @@ def _find_work(folder: Path, course: Course, lesson: str) -> tuple[Work | None, 
     return found[0][1], remarks
 
 
-def _student(metadata: _Metadata, course: Course, lesson: str) -> str:
-    """The name under which the policy knows this learner, if it does."""
-    names = {
+def _ids(metadata: _Metadata) -> set[str]:
+    """All that the upload's senders are called."""
+    return {
         str(name).casefold()
         for user in metadata.users
         for name in (user.sid, user.email, (user.email or "").partition("@")[0], user.name)
         if name
     }
-    policy = course.policy
+
+
+def _student(metadata: _Metadata, course: Course, lesson: str) -> str:
+    """The name under which the policy knows this learner, if it does."""
+    policy, names = course.policy, _ids(metadata)
     timed = (who for who, stem in (*policy.extended, *policy.handed_in) if stem == lesson)
     named = (*timed, *policy.listed, *policy.enrolled)
     return next((who for who in named if who.casefold() in names), "")
@@ -161,6 +166,8 @@ def grade_upload(root: Path) -> Results:
         outcome = runner.submit(make_job(work, master, course.secret)).result()
     if outcome.failure:
         raise GraderFault(outcome.failure)
+    remedy = "Use your student id or your email, as Gradescope has it, and upload it again."
+    outcome = unless_among(_ids(metadata), outcome, work, master, remedy)
     repairs = as_graded(work, outcome).repairs
     return _results(outcome, course, lesson, metadata, [*repairs, *outcome.notes, *remarks])
 

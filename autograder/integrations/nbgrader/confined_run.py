@@ -16,6 +16,7 @@ from autograder.checking.result import Result
 from autograder.errors import UserError
 from autograder.grading.course import course_masters, read_secret
 from autograder.grading.run.jobs import Outcome, make_job, preload_for
+from autograder.grading.run.own_ids import unless_among
 from autograder.grading.run.pool import LocalRunner
 from autograder.integrations.nbgrader.autograded import Json, scored_outputs, unscored_outputs
 from autograder.integrations.nbgrader.preprocessors import Processed
@@ -91,7 +92,8 @@ class ConfinedRun(NotebookExporter):
         folder = self._folders.format_path(self._folders.submitted_directory, student, assignment)
         work = read_work(Path(folder, f"{master.stem}.ipynb"), self.masters)
         with closing(LocalRunner(self._settings, self._preload, 1)) as runner:
-            return runner.submit(make_job(work, master, self._secret)).result()
+            outcome = runner.submit(make_job(work, master, self._secret)).result()
+        return unless_among([student], outcome, work, master, "`grade --roster` knows more ids.")
 
 
 def _scored(result: Result, points: float) -> list[Json]:

@@ -6,7 +6,7 @@ from nbconvert.exporters.exporter import ResourcesDict
 from nbformat import NotebookNode
 from nbgrader.preprocessors import NbGraderPreprocessor, SaveCells
 
-from autograder.grading.course import course_stems
+from autograder.grading.course import class_answers, course_stems, handed_stems
 from autograder.handout import HANDOUT, write_handout
 from autograder.integrations.nbgrader.release import for_class
 from autograder.integrations.nbgrader.saved_cells import saving_cells
@@ -42,6 +42,6 @@ class MarkForClass(NbGraderPreprocessor):
 
 def update_handout(folder: Path) -> None:
     """Runs when nbgrader has written an assignment's release."""
-    releases = (folder / "release" / stem for stem in course_stems(folder))
+    releases = (folder / "release" / stem for stem in handed_stems(folder))
     there = [each for each in releases if (each / f"{each.name}.ipynb").exists()]
-    write_handout(there, folder / HANDOUT)
+    write_handout(there, folder / HANDOUT, class_answers(folder))

@@ -40,7 +40,13 @@ CRITERIA = (Criterion("values", 1, _values), Criterion("gradients", 1, _gradient
 LESSON = Lesson(
     "01_averages",
     (
-        PaperExercise(id="mean_by_hand", title="a mean", problem=_problem([1, 2, 6]), **EASY),
+        PaperExercise(
+            id="mean_by_hand",
+            title="a mean",
+            problem=_problem([1, 2, 6]),
+            vary=lambda rng: _problem(rng.sample(range(1, 500), 4)),
+            **EASY,
+        ),
         CodeExercise(
             reference=row_mean,
             title="the mean of each row",
