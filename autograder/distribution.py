@@ -35,11 +35,11 @@ def _files(notebooks: Iterable[Path]) -> Iterator[tuple[str, Path]]:
 
 
 def build_wheel(
-    folder: Path, notebooks: Iterable[Path] | None = None, beside: Iterable[Path] = ()
+    folder: Path, notebooks: Iterable[Path] | None = None, beside: Mapping[str, str] = {}
 ) -> Path:
     """A learner's wheel, with these notebooks or else the curriculum's, and without solutions/.
 
-    The files `beside` go next to notebooks/.
+    `beside` has the text of more files, by name, to go next to notebooks/.
     The same files give the same bytes, so a wheel that differs is worth handing out again.
     """
     if notebooks is None:
@@ -47,7 +47,8 @@ def build_wheel(
     installed = metadata.distribution(curriculum().name)
     name = f"{installed.name.replace('-', '_')}-{installed.version}"
     members = {member: file.read_bytes() for member, file in _files(notebooks)}
-    members |= {f"autograder/{_BUNDLED.name}/{file.name}": file.read_bytes() for file in beside}
+    for file_name, text in beside.items():
+        members[f"autograder/{_BUNDLED.name}/{file_name}"] = text.encode(errors="replace")
     for record in ("METADATA", "entry_points.txt"):
         members[f"{name}.dist-info/{record}"] = (installed.read_text(record) or "").encode()
     members[f"{name}.dist-info/WHEEL"] = _WHEEL.encode()

@@ -1,13 +1,12 @@
 """All that learners get: the released notebooks, the files beside them, and a wheel."""
 
-import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
 from autograder.class_answers import ANSWERS_FILE, ClassAnswers
 from autograder.distribution import build_wheel
 from autograder.errors import UserError
-from autograder.storage import replace_file, store
+from autograder.storage import as_stored, replace_file
 
 HANDOUT = "handout"
 INSTRUCTIONS = "INSTALL.txt"
@@ -49,7 +48,5 @@ def write_handout(releases: Iterable[Path], handout: Path, answers: ClassAnswers
                 raise UserError(f"{first} and {release.name} each have a {name}. Rename one.")
     for name, path in files.items():
         replace_file(handout / name, path.read_bytes())
-    with tempfile.TemporaryDirectory() as folder:
-        store(Path(folder, ANSWERS_FILE), answers)
-        wheel = build_wheel(handout, notebooks, [Path(folder, ANSWERS_FILE)])
+    wheel = build_wheel(handout, notebooks, {ANSWERS_FILE: as_stored(answers)})
     replace_file(handout / INSTRUCTIONS, _INSTRUCTIONS.format(wheel=wheel.name))

@@ -49,9 +49,12 @@ def replace_file(path: Path, content: str | bytes, private: bool = False) -> Non
         unfinished.write_bytes(data)
 
 
+def as_stored(data: object, version: int = FORMAT) -> str:
+    return json.dumps(msgspec.to_builtins(_Stored(version, data)), ensure_ascii=False)
+
+
 def store(path: Path, data: object, private: bool = False, version: int = FORMAT) -> None:
-    plain = msgspec.to_builtins(_Stored(version, data))
-    replace_file(path, json.dumps(plain, ensure_ascii=False), private)
+    replace_file(path, as_stored(data, version), private)
 
 
 def load(path: Path, kind: type[T], newest: int = FORMAT) -> T:

@@ -12,7 +12,7 @@ def toy_course(toy_module, tmp_path_factory):
     """A course folder of the toy curriculum. Copy it before changing it."""
     folder = tmp_path_factory.mktemp("toy") / "course"
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(handout, "build_wheel", lambda *_: None)  # the toy is not installed
+        patch.setattr(handout, "build_wheel", lambda to, *_: to)  # the toy is not installed
         assert main(["new-course", str(folder)]) == 0
     return folder
 

@@ -173,7 +173,11 @@ def by_us(graded_once, tmp_path):
 
 def test_the_handout_holds_the_learners_notebooks_and_a_wheel_and_nothing_secret(fresh):
     (wheel,) = (fresh / "handout").glob("*.whl")
-    assert {path.stem for path in (fresh / "handout").iterdir()} == {*MASTERS, wheel.stem}
+    assert {path.stem for path in (fresh / "handout").iterdir()} == {
+        *MASTERS,
+        wheel.stem,
+        "INSTALL",
+    }
     for stem in MASTERS:
         ours, theirs = (
             nbformat.read(f / f"{stem}.ipynb", 4) for f in (CURRICULUM.notebooks, wheel.parent)
