@@ -37,10 +37,11 @@ def print_published(published: Published, out: Path) -> None:
         "Scores that moved",
         [f"{m.student}, {m.lesson}: {c}: {m.why}" for m, c in zip(moves, changes, strict=True)],
     )
-    lines = [
-        ": ".join(filter(None, [n.student, "" if n.file in n.message else n.file, n.message]))
+    parts = (
+        [n.student or n.lesson, "" if n.file in n.message else n.file, n.message]
         for n in published.attention
-    ]
+    )
+    lines = [": ".join(filter(None, each)) for each in parts]
     if lines:
         _print_some("Needs your attention", lines)
     print(f"Report: {out / REPORT_FILE}")

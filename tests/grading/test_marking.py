@@ -8,8 +8,10 @@ from collections import Counter
 import pytest
 
 from autograder.cli import main
+from autograder.grading.contents import source_path
 from autograder.grading.marking.split import deal
-from autograder.grading.wording import criteria_in
+from autograder.grading.wording import criteria_in, guide_of, prompt_of
+from tests.grading.notebooks import MASTERS, cell_of
 from tests.grading.terms import ONE, QUESTION, TWO, Instructor, attention, notebook
 
 WHY = QUESTION[ONE]
@@ -174,6 +176,34 @@ def test_a_bad_file_is_refused_and_nothing_is_merged(instructor, marking):
     assert '"Save marks"' in marking("merge", page.path, status=2)
     instructor.grade()
     assert marks(instructor) == [None] * 3
+
+
+def test_a_groups_answer_is_marked_and_corrected_for_every_member(instructor, marking):
+    roster = "id,group\nx,Red\ny,Red"
+    instructor.grade({"Red/1.ipynb": notebook(ONE, 4, "Ours.")}, roster=roster)
+    (page,) = marking("split", "Ann")
+    for score in (1, 2):
+        assert "Clashes: 0." in marking("merge", page.give("Ours.", score).save())
+        assert marks(instructor, "xy") == [score, score]
+
+
+def test_a_mark_is_scaled_if_the_questions_points_have_changed(instructor, marking):
+    (page,) = marking("split", "Ann")
+    path = source_path(instructor.course, ONE)
+    source = json.loads(path.read_bytes())
+    cell_of(source, WHY)["metadata"]["nbgrader"]["points"] = 6
+    path.write_text(json.dumps(source), encoding="utf-8")
+    marking("merge", page.give("Nothing.", 1).save())
+    assert marks(instructor) == [3, None, 3]
+
+
+def test_every_lessons_question_has_its_text_and_a_rubric():
+    for master in MASTERS.values():
+        for item in master.points:
+            prompt = prompt_of(master, item)
+            assert prompt.title.startswith(master.label(item)) and master.label(item) != item
+            assert prompt.text and not re.search("Double-click|<details>|Model answer", prompt.text)
+        assert all(guide_of(master, item).criteria for item in master.questions)
 
 
 def test_marking_needs_no_course_folder(toy_module, tmp_path):

@@ -96,7 +96,7 @@ def test_only_the_formgrader_shows_the_guide_and_it_comes_first(instructor):
     configure(config, instructor.course)
     exporter = HTMLExporter(config=config, template_name="basic")
     shown, _ = exporter.from_filename(path, {"notebook_id": ONE, "submission_id": "1"})
-    parts = ("a row twice do?", "My answer.", "One point for the reason", "Exercise 1.1")
+    parts = ("a row twice do?", "One point for the reason", "My answer.", "Exercise 1.1")
     assert sorted(parts, key=shown.index) == list(parts)
     assert "One point" not in exporter.from_filename(path)[0] + path.read_text("utf-8")
 

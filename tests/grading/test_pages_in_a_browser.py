@@ -160,6 +160,21 @@ def test_the_reports_table_is_searched_filtered_and_sorted(graded, visit):
     )
 
 
+def test_a_long_table_is_whole_when_scrolled_searched_or_printed(instructor, visit):
+    roster = "id\n" + "\n".join(f"s{number:02}" for number in range(90))
+    instructor.grade({"s00/1.ipynb": notebook(ONE, 4)}, roster=roster, lesson="1")
+    page = visit(instructor.out / "report.html")
+    last = page.locator("#roll a", has_text="s89")
+    assert not last.is_visible()
+    page.locator("#roll a:visible").last.scroll_into_view_if_needed()
+    last.wait_for()
+    page.fill("#search", "89")
+    assert last.is_visible()
+    page.fill("#search", "")
+    page.emulate_media(media="print")
+    assert last.is_visible()
+
+
 def test_feedback_is_complete_and_leads_with_the_score_that_counts(graded, visit):
     page = visit(graded.out / "feedback/a.html")
     text = page.inner_text("body")

@@ -178,7 +178,7 @@ class ClassSummary:
             lesson.percents.append(100 * total.earned / marked)
         waiting = (item for item, status in grade.statuses.items() if status == "pending")
         lesson.unmarked += sum(1 for item in waiting if total.points[item])
-        lesson.late += grade.is_late
+        lesson.late += grade.is_late and total.max_score > 0
         policy, key = self._term.policy, (grade.learner.id, grade.lesson)
         has_no_time = not counted.submitted_at and key not in policy.handed_in
         lesson.untimed += bool(has_no_time and policy.due(*key) and policy.late.percent_per_day)

@@ -1,6 +1,7 @@
 """The templates of every page, and the filters that they share."""
 
 import hashlib
+import re
 from base64 import b64encode
 from datetime import datetime
 from functools import cache
@@ -10,6 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from autograder.checking.report import COLOURS, as_html, inline
+from autograder.checking.result import Result
 from autograder.grading.markdown import safe_html
 from autograder.grading.pages.tables import number
 from autograder.grading.records.store import Store
@@ -20,6 +22,11 @@ from autograder.repair.rebuild import pasted_pictures
 def _unfolded(html: str) -> Markup:
     """What is folded would be missing on paper."""
     return Markup(html.replace("<details>", "<details open>"))
+
+
+def _report(result: Result) -> Markup:
+    """On a narrow screen each tick stays on the line of its criterion."""
+    return _unfolded(re.sub("(&emsp;.) ", r"\1&nbsp;", as_html(result)))
 
 
 def _script(name: str) -> Markup:
@@ -53,7 +60,7 @@ def _environment() -> Environment:
         moment=_moment,
         # These three escape their own text.
         inline=lambda text: Markup(inline(text)),
-        report=lambda result: _unfolded(as_html(result)),
+        report=_report,
         markdown=cache(lambda text: _unfolded(safe_html(text))),  # for the lessons' own text
     )
     return environment

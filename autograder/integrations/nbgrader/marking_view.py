@@ -13,6 +13,7 @@ from traitlets import Unicode
 
 from autograder.grading.contents import source_path
 from autograder.grading.course import course_stems
+from autograder.grading.markdown import make_cell_safe
 from autograder.grading.wording import guide_of, prompt_of
 from autograder.masters import Master, read_master
 from autograder.notebook import MARKING_GUIDE, MODEL_ANSWER, grade_id
@@ -23,8 +24,10 @@ def _question(master: Master, cell: NotebookNode) -> list[NotebookNode]:
     parts = ((MARKING_GUIDE, guide.text), (MODEL_ANSWER, guide.model_answer))
     text = "\n\n".join(f"{name}\n{words}" for name, words in parts if words)
     quoted = "\n".join(f"> {line}" for line in text.split("\n"))
-    asked = f"### {prompt.title}\n\n{prompt.text}"
-    return [new_markdown_cell(asked), cell, new_markdown_cell(quoted)]
+    added = [new_markdown_cell(f"### {prompt.title}\n\n{prompt.text}"), new_markdown_cell(quoted)]
+    for each in added:
+        make_cell_safe(each)  # for its maths, since the formgrader's MathJax needs a network
+    return [*added, cell]
 
 
 class MarkingView(Preprocessor):

@@ -114,12 +114,18 @@ function go(index, redraw = false) {
   const { html, copies, names, question: number } = answers[place];
   const places = placesOf(number);
   $("place").textContent = `Answer ${place - places[0] + 1} of ${places.length}`;
-  const shared = copies > 1 ? `${copies} learners wrote this, and all get your mark` : "";
+  const shared = copies > 1 ? `${copies} learners wrote this` : "";
   $("who").textContent = [names.join("; "), shared].filter(Boolean).join(": ");
   $("answer").innerHTML = html;
-  $("answer").scrollTop = 0;
+  $("answer").scrollTop = $("answer").parentElement.scrollTop = 0;
   $("answer").focus({ preventScroll: true });
   drawMark();
+  drawMore();
+}
+
+function drawMore() {
+  const { scrollTop, clientHeight, scrollHeight } = $("answer");
+  $("more").hidden = scrollHeight - scrollTop - clientHeight < 20;
 }
 
 function goToUnmarked() {
@@ -139,7 +145,7 @@ function setScore(score) {
 }
 
 function moveOn() {
-  const words = `${$("place").textContent} has ${marks[place].score} of ${question().points}.`;
+  const words = `${$("place").textContent} got ${marks[place].score} of ${question().points}.`;
   const before = question();
   go(Math.min(place + 1, answers.length - 1));
   say(before === question() ? words : `${words} This is a new question: ${question().title}.`);
@@ -284,6 +290,9 @@ $("questions").onchange = () => {
   go(places.find((index) => !isMarked(index)) ?? places[0]);
 };
 $("comment").oninput = () => change({ comment: $("comment").value });
+$("answer").onscroll = drawMore;
+$("answer").addEventListener("load", drawMore, true); // a picture has no height until then
+new ResizeObserver(drawMore).observe($("answer"));
 $("points").oninput = typePoints;
 $("previous").onclick = () => go(place - 1);
 $("next").onclick = () => go(place + 1);
