@@ -197,13 +197,13 @@ def test_a_mark_is_scaled_if_the_questions_points_have_changed(instructor, marki
     assert marks(instructor) == [3, None, 3]
 
 
-def test_every_lessons_question_has_its_text_and_a_rubric():
+def test_every_lessons_question_has_its_text_and_a_guide():
     for master in MASTERS.values():
         for item in master.points:
             prompt = prompt_of(master, item)
             assert prompt.title.startswith(master.label(item)) and master.label(item) != item
             assert prompt.text and not re.search("Double-click|<details>|Model answer", prompt.text)
-        assert all(guide_of(master, item).criteria for item in master.questions)
+        assert all(guide_of(master, item).text for item in master.questions)
 
 
 def test_marking_needs_no_course_folder(toy_module, tmp_path):
