@@ -86,3 +86,12 @@ def statements_run() -> tuple[list[tuple[Statement, TypedCell]], Statement | Non
     ended = [each for run in earlier for each in run.before(run.stopped_at)]
     running = next((each for each, _ in current.before(inf) if _last_line(each) >= line), None)
     return [*ended, *current.before(line)], running
+
+
+def failed_to_define(name: str) -> bool:
+    """Whether the last cell that tried to define a name stopped first, leaving its old meaning."""
+    defines = re.compile(rf"^(?:(?:def|class) +{name}\b|{name} *=[^=])", re.MULTILINE)
+    for run in reversed(_runs):
+        if found := list(defines.finditer(run.cell.source)):
+            return run.stopped_at <= run.cell.source.count("\n", 0, found[-1].start()) + 1
+    return False

@@ -9,6 +9,7 @@ from autograder.checking import journal, report
 from autograder.checking.assess import assess, confirm
 from autograder.checking.display import notebook_shell, show
 from autograder.checking.explaining.explanation import explain
+from autograder.checking.history import failed_to_define
 from autograder.checking.individual import NO_ID, as_set
 from autograder.checking.judge import MISNAMED
 from autograder.checking.judge_paper import stray_lines
@@ -157,6 +158,8 @@ def _obstacle(exercise: CodeExercise, checked: Checked | None) -> str:
         return "yours has the exercise's names for its parameters"
     if checked is None or not checked.result.passed:
         return "yours passes its check"
+    for name in filter(failed_to_define, (exercise.id, *sorted(checked.reached))):
+        return f"the cell that defines `{name}` runs without an error"
     if checked.result.substituted:
         return f"your `{checked.result.substituted[0]}` passes its check"
     for name in curriculum().earlier_references(exercise):

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from html import escape
 
+import numpy as np
+
 from autograder.grading.intake.roster import Enrolled
 from autograder.grading.markdown import safe_html
 from autograder.notebook import lesson_title, variant_seed
@@ -27,6 +29,9 @@ h2 small {{ float: right; font-weight: normal; }}
 p, ul {{ margin: .4em 0; }}
 pre {{ font-size: 8pt; line-height: 1.25; white-space: pre-wrap; margin: .4em 0; }}
 math[display=block] {{ margin: .5em 0; }}
+/* Brackets grow only with a maths font, which a machine may lack. */
+mo:has(+ mtable), mtable + mo {{ display: none; }}
+mtable {{ border-inline: 1px solid; border-radius: .4em; margin: 0 .2em; }}
 table {{ border-collapse: collapse; margin: .5em 0; }}
 th, td {{ border: 1px solid #888; padding: .15em .6em; text-align: left; vertical-align: top; }}
 .lines {{ width: 100%; }}
@@ -58,8 +63,10 @@ def _worked_cells(problem: Problem) -> Iterator[str]:
     """Each line's answer, its working, and what each known slip would give."""
     lines = problem.solve()
     for step in problem.steps:
-        slips = (f"✗ {written(slip.work(lines))}: {slip.headline}" for slip in step.slips)
-        notes = (f"<small>{_inline(_on_paper(n))}</small>" for n in (*step.worked(lines), *slips))
+        with np.errstate(all="ignore"):
+            slips = [f"✗ {written(slip.work(lines))}: {slip.headline}" for slip in step.slips]
+        rows = (*step.worked(lines), *map(_on_paper, slips))
+        notes = (f"<small>{_inline(row)}</small>" for row in rows)
         yield f"<b>{escape(_on_paper(written(lines[step.name])))}</b>{''.join(notes)}"
 
 

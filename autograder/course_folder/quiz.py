@@ -14,7 +14,7 @@ from autograder.errors import UserError
 from autograder.grading.contents import read_contents
 from autograder.grading.course import course_stems, read_secret, require_course_folder
 from autograder.grading.intake.roster import read_roster
-from autograder.notebook import quiz_name
+from autograder.notebook import bugs_id, quiz_name
 from autograder.spec.curriculum import curriculum
 from autograder.storage import replace_file
 
@@ -27,7 +27,7 @@ def _name(folder: Path, number: int | None) -> str:
 
 
 def _chosen(folder: Path, quiz: str, lessons: Sequence[str], most: int) -> tuple[str, ...]:
-    """One from each lesson in turn, in the order of the course."""
+    """One from each lesson in turn, in the order of the course. Only one has bugs to find."""
     stems = lessons_named(lessons, [s for s in course_stems(folder) if s in curriculum().stems])
     # A line that is one of a few words can be guessed, or seen over a shoulder.
     offered = [
@@ -40,7 +40,9 @@ def _chosen(folder: Path, quiz: str, lessons: Sequence[str], most: int) -> tuple
     ]
     rng = random.Random(f"{read_secret(folder)} {quiz}")
     shuffled = [rng.sample(names, len(names)) for names in rng.sample(offered, len(offered))]
-    drawn = [name for turn in zip_longest(*shuffled) for name in turn if name][:most]
+    in_turn = [name for turn in zip_longest(*shuffled) for name in turn if name]
+    spare_bugs = [name for name in in_turn if name in map(bugs_id, stems)][1:]
+    drawn = [name for name in in_turn if name not in spare_bugs][:most]
     if not drawn:
         raise UserError(f"Nothing in {', '.join(stems)} can be given other numbers.")
     return tuple(name for names in offered for name in names if name in drawn)

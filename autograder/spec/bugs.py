@@ -14,6 +14,7 @@ from autograder.spec.paper import PaperExercise, Problem, Step
 
 _LISTINGS = "ab"
 _OPTIONS = 4
+_FEWEST_PLACES = 3  # lines that can be the wrong one, or it would take no reading
 _LONGEST = 45  # lines
 
 
@@ -44,6 +45,10 @@ def _bugs(exercise: CodeExercise) -> list[_Bug]:
     return list(found.values())
 
 
+def _places(bugs: list[_Bug]) -> int:
+    return len({bug.place for bug in bugs})
+
+
 def _listing(name: str, bugs: list[_Bug], rng: random.Random) -> tuple[str, tuple[Step, Step]]:
     """Lines and remarks are numbered at random, so that the same bug has other answers."""
     bug, *others = rng.sample(bugs, len(bugs))
@@ -69,7 +74,7 @@ def _listing(name: str, bugs: list[_Bug], rng: random.Random) -> tuple[str, tupl
 
 def _problem(kinds: Sequence[list[_Bug]], rng: random.Random) -> Problem:
     listings = [_listing(name, bugs, rng) for name, bugs in zip(_LISTINGS, kinds, strict=False)]
-    task = "One line of each listing is wrong. Which is it, and what would you tell the author?"
+    task = "In each listing one line is wrong. Which is it, and what would you tell the author?"
     statement = "\n\n".join([task, *(text for text, _ in listings)])
     return Problem(statement, tuple(step for _, steps in listings for step in steps))
 
@@ -78,7 +83,8 @@ def _problem(kinds: Sequence[list[_Bug]], rng: random.Random) -> Problem:
 def bug_hunt(lesson: Lesson) -> PaperExercise | None:
     """Everyone reads the same code: the lesson's two answers that can be broken in most ways."""
     kinds = [_bugs(each) for each in lesson.exercises if isinstance(each, CodeExercise)]
-    kinds = sorted((bugs for bugs in kinds if len(bugs) >= _OPTIONS), key=len, reverse=True)
+    kinds = [bugs for bugs in kinds if len(bugs) >= _OPTIONS and _places(bugs) >= _FEWEST_PLACES]
+    kinds.sort(key=len, reverse=True)
     if not kinds:
         return None
     return PaperExercise(

@@ -1,5 +1,6 @@
 """What a learner's saved notebooks hold, as far as a kernel can find them."""
 
+import ast
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -7,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from autograder.checking import journal
+from autograder.checking.probe import read_lines
 from autograder.errors import UserError
 from autograder.masters import Master, handed_masters
 from autograder.repair import read_work
@@ -52,12 +54,22 @@ def _last_saved_first(folder: Path, pattern: str) -> list[Path]:
     return sorted(filter(Path.is_file, folder.glob(pattern)), key=lambda p: -p.stat().st_mtime)
 
 
+def _may_be_same(exercise: PaperExercise, record: Record, work: Work) -> bool:
+    """A record has the lines' values. What was typed as arithmetic cannot be compared unrun."""
+    with suppress(ValueError, SyntaxError, TypeError, LookupError):
+        sources = record.statements[0][1], work.answers[exercise.id]
+        answers = (ast.literal_eval(source.partition("=")[2].strip()) for source in sources)
+        checked, typed = (read_lines(exercise.problem, answer) for answer in answers)
+        return checked == typed
+    return True
+
+
 def _checks(path: Path, notebook: Notebook, work: Work) -> dict[str, Record]:
     code = squash("".join(cell.source for cell in typed_cells(notebook) if cell.type == "code"))
 
     def is_held(record: Record) -> bool:
-        if isinstance(curriculum().find(record.exercise), PaperExercise):
-            return record.exercise in work.started  # its record has numbers, not what was typed
+        if isinstance(exercise := curriculum().find(record.exercise), PaperExercise):
+            return exercise.id in work.started and _may_be_same(exercise, record, work)
         return all(squash(text) in code for _, text in record.statements)
 
     shown = (each.record for checks in saved_checks(notebook).values() for each in checks[::-1])

@@ -49,3 +49,10 @@ def test_a_drill_takes_lines_as_they_come():
     circle = []
     circle.append(circle)
     assert "a list of 3 numbers" in practice.check(scores=circle).headline
+
+
+def test_a_drills_answer_has_the_numbers_in_its_working(capsys):
+    practice = drill("parameters", 1)
+    practice.answer()
+    up, down, total = (practice.problem.solve()[name] for name in ("up", "down", "total"))
+    assert f"100 × ({up} + {down}) / {total}" in capsys.readouterr().out

@@ -3,6 +3,7 @@
 import csv
 import json
 import re
+import shutil
 import subprocess
 import sys
 import zipfile
@@ -16,7 +17,7 @@ from tests.kernel.learner import Learner, kernel, report_of
 ROSTER = "id,name,email,group\n" + "".join(
     f"0{number},{name},{name.lower()}@school.test,{group}\n"
     for number, (name, group) in enumerate(
-        [("Ann", ""), ("Ben", ""), ("Cy", ""), ("Di", ""), ("Ed", ""), ("Flo", "")], start=1001
+        [("Ann", "A"), ("Ben", "A"), ("Cy", "B"), ("Di", "B"), ("Ed", ""), ("Flo", "")], start=1001
     )
 )
 ITEM = "mean_by_hand"
@@ -102,6 +103,17 @@ def test_only_a_learners_own_answers_earn(individual, client, tmp_path):
     copied = re.search(r"decide pick (\d+)", report)[1]
     run("decide", "whose", copied, "01001", "01003", "--out", out)  # they were a pair
     assert scores(out)["01003"] == ("1", "passed")
+
+
+@pytest.mark.confined
+def test_a_group_may_use_any_members_id_and_no_other_groups(individual, client, tmp_path):
+    course, sent = shutil.copytree(individual, tmp_path / "course"), tmp_path / "sent"
+    ben = worked(client, handed(course), "01002")
+    for folder in ("A_1_assignsubmission_file", "B_2_assignsubmission_file"):
+        hand_in(sent, folder, ben)
+    roster = individual.parent / "roster.csv"
+    run("grade", sent, "--course", course, "--out", tmp_path / "out", "--roster", roster)
+    assert [score for score, _ in scores(tmp_path / "out").values()][:4] == ["1", "1", "0", "0"]
 
 
 @pytest.mark.confined

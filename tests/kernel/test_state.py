@@ -39,6 +39,8 @@ def test_mine_follows_edits_that_were_never_checked(client):
     assert "✗ Exercise 1.3, centre: 0 of 2" in said(learner, "progress()")
     learner.type("centre", CENTRE)
     assert said(learner, 'mine("centre") is centre').endswith("True")
+    learner.type("row_mean", ROW_MEAN + ")")
+    assert "defines `row_mean` runs without an error" in said(learner, 'mine("centre");')
     assert "reference" in said(learner, 'del centre\nmine("centre");')
 
 
@@ -83,6 +85,8 @@ def test_progress_outlasts_a_restart_and_keeps_to_its_own_notebook(toy_module, t
     shutil.copy(blank, path)
     with sitting(folder) as client:
         first = solved(client)
+        first.type("mean_by_hand", "mean_by_hand = {'total': 9, 'mean': ...}")
+        first.check("mean_by_hand")
         assert "has no answer to Question 1.1" in said(first, 'solution("Question 1.1")')
     with sitting(folder, path.name) as client:
         learner = Learner(client, LESSON).begin()
@@ -94,11 +98,13 @@ def test_progress_outlasts_a_restart_and_keeps_to_its_own_notebook(toy_module, t
             nbformat.write(notebook, path)
             os.utime(path, (later := path.stat().st_mtime + 5, later))
 
+        first.cell("mean_by_hand").source = "mean_by_hand = {'total': 8, 'mean': 3}"
         first.cell("why-twice").source = "Nothing."
         first.cell("centre").source = CENTRE.replace("-", "+")
         save(cleared(first.notebook))
         assert passes in (text := said(learner, "progress()"))
         assert "centre: written, and not checked" in text and "✎ Question 1.1: answered" in text
+        assert "mean_by_hand: written, and not checked" in text
         assert "**Marking guide.** One point" in said(learner, 'solution("q1.1")')
 
         save(nbformat.read(blank, 4))  # a fresh copy, or the next learner at this machine
