@@ -44,6 +44,8 @@ def without_hidden(source: str) -> str:
 
 # What a learner sets to their id, in a notebook with individual problems.
 ID_VARIABLE = "my_id"
+# Under METADATA_KEY, in the output of `problem`: the exercise, the id and the statement's digest.
+SHOWN_KEY = "shown"
 _ID = re.compile(rf"""^[ \t]*{ID_VARIABLE}[ \t]*=[ \t]*(?:(["'])(.*?)\1|(\d+))""", re.MULTILINE)
 _KEY = re.compile(rf'^use_id\({ID_VARIABLE}, key="(\w+)"\)', re.MULTILINE)
 

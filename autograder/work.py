@@ -54,6 +54,7 @@ class Work:
     saved_scores: dict[str, SavedScore] = field(default_factory=dict)
     newer_syntax: dict[str, str] = field(default_factory=dict)  # exercise id -> Python's version
     learner_id: str = ""  # as the notebook gives it, for its individual problems
+    problems_shown: dict[str, str] = field(default_factory=dict)  # exercise id -> digest
 
 
 def checked_name(exercise: str) -> str:

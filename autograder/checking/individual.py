@@ -3,12 +3,20 @@
 from dataclasses import dataclass
 from typing import Any
 
-from autograder.checking.display import show_markdown
+from autograder.checking.display import show, show_markdown
 from autograder.checking.judge_paper import lines_as_read, stray_lines
 from autograder.checking.page import id_of, unknown
 from autograder.checking.probe import read_lines
 from autograder.masters import handed_masters
-from autograder.notebook import ID_VARIABLE, plain_id, quiz_of, variant_seed
+from autograder.notebook import (
+    ID_VARIABLE,
+    METADATA_KEY,
+    SHOWN_KEY,
+    cell_digest,
+    plain_id,
+    quiz_of,
+    variant_seed,
+)
 from autograder.spec.curriculum import curriculum
 from autograder.spec.lesson import Exercise
 from autograder.spec.paper import PaperExercise
@@ -59,8 +67,12 @@ def _on_paper(name: object) -> PaperExercise | str:
 
 def problem(name: str | float) -> None:
     """Show a paper exercise with your own numbers."""
-    own = _on_paper(name)
-    show_markdown(own if isinstance(own, str) else own.problem.statement)
+    if isinstance(own := _on_paper(name), str):
+        show_markdown(own)
+        return
+    text = own.problem.statement
+    shown = {SHOWN_KEY: [own.id, _learner.id, cell_digest(text)]}
+    show(text, text, "text/markdown", {METADATA_KEY: shown})
 
 
 def read_back(name: str, answer: Any) -> None:

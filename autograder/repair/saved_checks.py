@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import msgspec
 
-from autograder.notebook import METADATA_KEY, lookup
+from autograder.notebook import METADATA_KEY, SHOWN_KEY, lookup
 from autograder.repair.saved_notebook import MAX_CODE_LINES, Notebook, share_of_limit, text_of
 from autograder.source.dependencies import MAX_STATEMENTS
 from autograder.source.record import RECORD_KEY, Record
@@ -64,3 +64,14 @@ def saved_checks(notebook: Notebook) -> dict[str, list[SavedCheck]]:
         exercise: sorted(checks, key=lambda each: -each.shown.share)[:_MOST_PER_EXERCISE]
         for exercise, checks in found.items()
     }
+
+
+def problems_shown(notebook: Notebook, learner_id: str) -> dict[str, str]:
+    """The digest of each individual problem, as the notebook last showed it to this learner."""
+    found = {}
+    for outputs in (lookup(cell, "outputs") for cell in notebook["cells"]):
+        for output in outputs if isinstance(outputs, list) else ():
+            match lookup(output, "metadata", METADATA_KEY, SHOWN_KEY):
+                case [str(exercise), shown_to, str(digest)] if shown_to == learner_id:
+                    found[text_of(exercise)] = text_of(digest)
+    return found
