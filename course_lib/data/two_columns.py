@@ -78,7 +78,7 @@ def _table(text: str, path: Path) -> list[Row]:
         raise DataError(f"{path}, line {line}: a quotation mark opens a cell and is not closed.")
     rows = readings[separator]
     if re.fullmatch(r"totals?\W*\d+( \w+)?", " ".join(rows[-1][1]).strip(), re.IGNORECASE):
-        rows = rows[:-1]  # a footer
+        _say_left_out(rows.pop(), path, "a footer", "move it up")
     for line, cells in rows:
         if not _is_pair(cells):
             raise DataError(
@@ -148,7 +148,17 @@ def _without_header(rows: list[Row], header: bool | None, path: Path) -> list[Ro
             f"{path}, line {rows[0][0]}: {str(rows[0][1])[:120]} could be a title or a pair. "
             "Put the headings source and target just above the first pair."
         )
+    for row in rows[:titles]:
+        _say_left_out(row, path, "a title", "put the headings source and target above it")
     return rows[titles:]
+
+
+def _say_left_out(row: Row, path: Path, taken_for: str, remedy: str) -> None:
+    line, cells = row
+    print(
+        f"{path}, line {line}: {str(cells)[:120]} looks like {taken_for}, and was left out. "
+        f"If it is a pair, {remedy}."
+    )
 
 
 def _is_pair(cells: list[str]) -> bool:

@@ -124,6 +124,16 @@ def test_a_title_of_two_cells_and_a_footer_are_no_pairs(load, title):
     assert load(saved([*title, *PAIRS, ("Total", 120)])) == make_corpus(PAIRS)
 
 
+def test_a_row_that_could_be_a_pair_is_never_left_out_in_silence(load, capsys):
+    pairs = [("New York", "NY 1"), *PAIRS, ("total", "7")]
+    assert load(saved(pairs)) == make_corpus(PAIRS)
+    footer, title = capsys.readouterr().out.splitlines()
+    assert "line 1: ['New York', 'NY 1'] looks like a title, and was left out" in title
+    assert "line 122: ['total', '7'] looks like a footer" in footer
+    assert load(saved([("source", "target"), *pairs[:-1]])) == make_corpus(pairs[:-1])
+    assert not capsys.readouterr().out
+
+
 def test_a_doubtful_first_row_is_asked_about(load):
     pairs = [("N°1", "one"), *PAIRS]
     with pytest.raises(DataError, match=r"line 1: .* could be a title or a pair"):
