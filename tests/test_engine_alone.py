@@ -9,7 +9,7 @@ from pathlib import Path
 
 import autograder
 from autograder.exercises import CURRICULUM
-from autograder.grading.run.jobs import course_fingerprint
+from autograder.grading.run.standard import course_fingerprint
 
 # Every command in one process, in which this course's packages cannot be imported.
 TERM = """

@@ -42,7 +42,7 @@ def assess(exercise: Exercise, prober: Prober, seed: int = VISIBLE_SEED) -> Resu
         f"Your {names} {trouble}, so this check used the reference in its place. "
         "That costs nothing here, but go back and fix it."
     )
-    return replace(best, advice=(pointer, *best.advice))
+    return replace(best, advice=(pointer, *best.advice), substitution_note=pointer)
 
 
 def confirm(exercise: Exercise, visible: Result, prober: Prober, hidden_seed: int) -> Result:

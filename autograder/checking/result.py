@@ -43,6 +43,7 @@ class Result:
     advice: tuple[str, ...] = ()
     printed: str = ""
     substituted: tuple[str, ...] = ()  # earlier exercises replaced by their references
+    substitution_note: str = ""  # the piece of `advice` that sends the learner back to those
     is_accounted_for: bool = False  # the named mistake behaves as the answer does throughout
     # Only a check in a kernel fills in the rest.
     second_mistake: str | None = None  # to be told once `mistake` is mended

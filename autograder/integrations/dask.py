@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from autograder.errors import UserError
-from autograder.grading.run.jobs import Job, Outcome, course_fingerprint
+from autograder.grading.run.jobs import Job, Outcome
 from autograder.grading.run.pool import run_here
+from autograder.grading.run.standard import course_fingerprint
 from autograder.sandbox import confinement
 from autograder.sandbox.settings import Preload, SandboxSettings
 from autograder.spec.curriculum import use_curriculum

@@ -2,7 +2,7 @@
 
 import platform
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from autograder.checking.result import Result
 from autograder.work import SavedScore
@@ -40,7 +40,7 @@ def _obstacle(errors: Iterable[str], python_needed: str) -> str:
 
 
 def reason_to_hold(
-    visible: Result, errors: Iterable[str], saved: SavedScore | None, python_needed: str
+    visible: Result, errors: Sequence[str], saved: SavedScore | None, python_needed: str
 ) -> str:
     """The cause and the remedy, if an exercise's score cannot be trusted; or else "".
 
@@ -50,8 +50,9 @@ def reason_to_hold(
         return ""
     obstacle = _obstacle(errors, python_needed)
     if saved and saved.share > visible.score / visible.max_score + 1e-6:
+        verdict = " ".join([visible.headline, *errors[:1]])[:300].rstrip(".")
         unexplained = (
-            f"The grader's verdict: {visible.headline} The code may have been edited since, or the "
+            f"The grader's verdict: {verdict}. The code may have been edited since, or the "
             f"checks updated. Ask the learner to restart the kernel, run all and save, {_BY_HAND}"
         )
         return (

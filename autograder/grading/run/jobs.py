@@ -2,12 +2,8 @@
 
 import ast
 import contextlib
-import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from functools import cache
-from importlib.metadata import version
-from pathlib import Path
 
 from autograder.checking.result import Result
 from autograder.checking.seeds import hidden_seed
@@ -108,23 +104,3 @@ def preload_for(masters: Iterable[Master]) -> Preload:
                         if isinstance(statement, ast.Import | ast.ImportFrom)
                     }
     return Preload(frozenset(lessons), frozenset(imports), curriculum().package)
-
-
-def course_fingerprint() -> str:
-    """Changes with any code of the engine, the exercises or the references."""
-    return _fingerprint(curriculum().code_folders)
-
-
-@cache
-def _fingerprint(folders: tuple[Path, ...]) -> str:
-    digest = hashlib.sha256()
-    for folder in folders:
-        for path in sorted(folder.rglob("*.py")):
-            digest.update(path.relative_to(folder.parent).as_posix().encode() + b"\0")
-            digest.update(path.read_bytes().replace(b"\r\n", b"\n"))
-    return digest.hexdigest()
-
-
-@cache
-def library_versions() -> tuple[str, ...]:
-    return version("torch"), version("numpy")

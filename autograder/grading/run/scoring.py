@@ -138,8 +138,8 @@ def _without_stale_blame(result: Result, passed: set[str]) -> Result:
     """An earlier answer that passed in another reading is not one to go back and fix."""
     if not result.substituted or not passed.issuperset(result.substituted):
         return result
-    advice = tuple(each for each in result.advice if "used the reference" not in each)
-    return replace(result, substituted=(), advice=advice)
+    advice = tuple(each for each in result.advice if each != result.substitution_note)
+    return replace(result, substituted=(), substitution_note="", advice=advice)
 
 
 def _outcome(job: Job, first: _Round, tried: Mapping[str, list[_Tried]]) -> Outcome:
@@ -148,7 +148,7 @@ def _outcome(job: Job, first: _Round, tried: Mapping[str, list[_Tried]]) -> Outc
     saved, newer_syntax, held = dict(job.saved_scores), dict(job.newer_syntax), {}
     for exercise, versions in tried.items():
         visible = max((each.visible for each in versions), key=lambda result: result.score)
-        errors = (error for each in versions for error in each.errors)
+        errors = [error for each in versions for error in each.errors]
         python = newer_syntax.get(exercise, "")
         if reason := reason_to_hold(visible, errors, saved.get(exercise), python):
             held[exercise] = reason

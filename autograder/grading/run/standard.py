@@ -2,9 +2,9 @@
 
 import hashlib
 from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 
-from autograder.grading.run.jobs import library_versions
 from autograder.spec.curriculum import curriculum
 from autograder.storage import digest
 
@@ -35,7 +35,16 @@ def files_fingerprint(folders: tuple[Path, ...], left_out: tuple[Path, ...] = ()
     return found.hexdigest()
 
 
+def course_fingerprint() -> str:
+    """Changes with the exercises, the references and the code that runs them."""
+    return files_fingerprint(curriculum().code_folders, DECIDES_NOTHING)
+
+
+@cache
+def library_versions() -> tuple[str, ...]:
+    return version("torch"), version("numpy")
+
+
 def checks_fingerprint() -> str:
-    """Changes with the exercises, the references, the libraries, and the code that runs them."""
-    code = files_fingerprint(curriculum().code_folders, DECIDES_NOTHING)
-    return digest(code, library_versions())
+    """Changes with the course, and with the libraries too."""
+    return digest(course_fingerprint(), library_versions())
