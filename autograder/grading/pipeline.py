@@ -57,17 +57,18 @@ def _take_in(term: Term, request: Request, confined_by: Confinement) -> Run:
     """Store the download, the roster and the settings: all of them, or after a kill none."""
     store, masters, path = term.store, term.course.masters, request.path
     lesson = request.lesson and find_lesson(request.lesson, masters)
-    roster = read_roster(request.roster) if request.roster else rosters.latest_roster(store)
+    roster = read_roster(request.roster) if request.roster else []
     start_history(term)
     run = store.begin_run(f"grade {path.resolve().name}" if path else "grade")
     if request.roster:
         rosters.keep_roster(store, roster, run.number)
     if path:
-        with open_download(path, masters, roster, skip=request.out) as download:
+        enrolled = [row for each in rosters.standing_rosters(store) for row in each]
+        with open_download(path, masters, enrolled, skip=request.out) as download:
             source = ways_to(path, request.out)[0]
             run = receive(store, download, masters, replace(run, source=source), lesson)
     asked = [lesson] if lesson else list(run.lessons)
-    rosters.match_signatures(store, roster, regroup=asked if request.roster else ())
+    rosters.match_signatures(store, regroup=asked if request.roster else ())
     for stem in asked if path or lesson else masters:
         old = (store.settings.get(stem) or RunSettings()).limits
         seconds, memory = request.time_limit or old.seconds, request.memory_limit or old.memory

@@ -14,11 +14,14 @@ from traitlets.config import Config
 
 from autograder.grading.course import course_masters, make_secret, read_secret
 from autograder.grading.nbgrader_plugins import configure
+from autograder.grading.pipeline import Request, grade
 from autograder.grading.run.jobs import Outcome
 from autograder.grading.run.pool import LocalRunner
 from autograder.grading.sample_class import write_notebook
+from autograder.integrations.nbgrader.formgrader import Formgrader
 from autograder.notebook import grade_id
 from autograder.sandbox import confinement
+from tests.grading.terms import Instructor, attention
 
 LESSON = "01_averages"
 
@@ -108,6 +111,26 @@ def test_only_the_way_out_lets_submitted_code_write_to_the_course(course, no_con
     assert (course / "left").exists() == no_confinement
     if no_confinement:
         assert read_secret(course) not in (course / "left").read_text(encoding="utf-8")
+
+
+@pytest.mark.confined
+def test_autograding_again_puts_no_mark_in_doubt(course, tmp_path):
+    name = list(master(course).exercises)[-1]
+    path = course / f"submitted/ann/{LESSON}/{LESSON}.ipynb"
+    notebook = nbformat.read(path, 4)
+    place = next(n for n, cell in enumerate(notebook.cells) if grade_id(cell) == name)
+    # The last version is wrong, so the code that earns the points is another reading.
+    notebook.cells.insert(place + 1, nbformat.v4.new_code_cell(f"def {name}(x):\n    return -x"))
+    nbformat.write(notebook, path)
+    us = Instructor(tmp_path)
+    us.course = course
+    request = Request(course / "submitted/ann" / LESSON / path.name, us.out, course)
+    grade(request, Formgrader())
+    for score in (0.25, 0.5):
+        us.mark("ann", name, score)
+        assert api(course).autograde(LESSON, "ann", force=True)["success"]
+        assert not attention(grade(request, Formgrader()).published)
+        assert us.item("ann", name) == (score, "marked")
 
 
 def test_without_confinement_it_refuses_before_it_changes_anything(course, monkeypatch):

@@ -1,10 +1,14 @@
 """One learner keeps one id, whatever the downloads and rosters of a term call them."""
 
 import pytest
+from nbgrader.api import Gradebook
+from nbgrader.apps import ExportApp
+from nbgrader.coursedir import CourseDirectory
 
 from autograder.grading.records.grades import read_grades
+from autograder.integrations.nbgrader.export import PolicyExport
 from autograder.integrations.nbgrader.formgrader import Formgrader
-from tests.grading.terms import ONE, TWO, attention, notebook
+from tests.grading.terms import ONE, TWO, attention, notebook, table
 
 WHY = "why-twice"
 ROSTER = "id,name,user id\nalee,Ann Lee,501\nbkim,Bo Kim,502\n"
@@ -51,10 +55,10 @@ def test_a_roster_that_gains_a_namesake_moves_no_work_and_guesses_at_none(instru
     assert instructor.scores(TWO) == {"alee": 0, "alee2": 1, "bkim": 2}
 
 
-@pytest.mark.parametrize("roster", [None, ROSTER.replace("Ann Lee", "Ann Roy")])
+@pytest.mark.parametrize("roster", [None, ROSTER, ROSTER.replace("Ann Lee", "Ann Roy")])
 def test_a_new_surname_is_the_same_learner(instructor, roster):
     instructor.grade(canvas(ONE, "leeann_501", "kimbo_502"))
-    instructor.grade(canvas(TWO, "royann_501", "kimbo_502"), roster=roster)
+    assert not attention(instructor.grade(canvas(TWO, "royann_501", "kimbo_502"), roster=roster))
     assert instructor.scores("total") == {"leeann_501": 2, "kimbo_502": 4}
 
 
@@ -78,6 +82,13 @@ def test_two_of_one_name_in_moodle_are_never_joined(instructor):
     instructor.grade(moodle(ONE, "Ann Lee_1", "Ann Lee_2"))
     instructor.grade(moodle(TWO, "Ann Lee_7", "Ann Lee_8"))
     assert len(instructor.scores()) == 4
+
+
+def test_each_sections_roster_goes_on_counting(instructor):
+    instructor.grade(canvas(ONE, "leeann_501"), roster=ROSTER)
+    instructor.grade(canvas(ONE, "doecy_503"), roster="id,name,user id\ncdoe,Cy Doe,503\n")
+    assert not attention(instructor.grade(canvas(TWO, "kimbo_502", "doecy_503")))
+    assert instructor.scores(TWO) == {"alee": 0, "bkim": 1, "cdoe": 2}
 
 
 def test_a_corrected_roster_corrects_earlier_weeks(instructor):
@@ -117,6 +128,37 @@ def test_anonymous_marks_reach_the_learner_once_the_names_are_shown(instructor):
     instructor.mark("anon_Ab3xZ", WHY, 2)
     assert not attention(instructor.grade(canvas(ONE, "leeann_501", "kimbo_502")))
     assert instructor.scores() == {"leeann_501": 3, "kimbo_502": 2}
+
+
+def test_nobody_has_a_zero_while_their_work_may_be_among_the_anonymous(instructor):
+    def worksheet(*people):
+        rows = (f"Participant {n},{person},Open\n" for n, person in enumerate(people, 7))
+        return "Identifier,Full name,Email address,Status\n" + "".join(rows)
+
+    instructor.grade(moodle(ONE, "Ann Lee_1", "Bo Kim_2", "Cy Doe_3"))
+    blind = moodle(TWO, "Participant_7", "Participant_8")
+    (notice,) = attention(instructor.grade(blind, roster=worksheet(*[","] * 3)))
+    assert "is anonymous" in notice
+    assert [instructor.scores(TWO)[each] for each in ("Ann Lee_1", "Cy Doe_3")] == [None, None]
+    named = worksheet("Ann Lee,a@u.example", "Bo Kim,b@u.example", "Cy Doe,c@u.example")
+    assert not attention(instructor.grade(roster=named))
+    assert instructor.scores(TWO) == {"Ann Lee_1": 1, "Bo Kim_2": 2, "Cy Doe_3": 0}
+
+
+def test_nbgraders_export_knows_aliases_and_gives_no_zero_for_an_unread_file(instructor):
+    instructor.policy(
+        "late.percent_per_day = 25\nlessons.01_averages.due = 2030-01-10\n"
+        "extensions.ALee = 1\nhanded_in.501.01 = 2030-01-12 09:00:00"
+    )
+    instructor.grade(canvas(ONE, "leeann_501") | {"kimbo_502_77_work.ipynb": "{"})
+    assert not [e for e in attention(instructor.grade(roster=ROSTER)) if "policy.toml" in e]
+    export = PolicyExport(to=str(instructor.folder / "nbgrader.csv"))
+    export.parent = ExportApp(coursedir=CourseDirectory(root=str(instructor.course)))
+    with Gradebook(f"sqlite:///{instructor.course}/gradebook.db") as gradebook:
+        export.export(gradebook)
+    rows = [row for row in table(instructor.folder / "nbgrader.csv") if row["assignment"] == ONE]
+    assert instructor.scores() == {"leeann_501": 0.75, "kimbo_502": None}
+    assert {row["last_name"]: row["score"] for row in rows} == {"Lee": "0.75", "Kim": ""}
 
 
 def test_an_unmatched_file_is_given_to_its_owners(instructor):

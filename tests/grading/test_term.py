@@ -99,6 +99,36 @@ def test_a_plain_folder_may_gather_a_whole_term(instructor):
     assert instructor.scores("total") == {"a": 5, "b": 4, "c": 2, "d": 1, "e": 1}
 
 
+def test_a_third_of_a_small_class_cannot_set_a_lesson_by_sending_it_instead(instructor):
+    published = instructor.grade(week(ONE, a=4, b=3, c=2) | week(TWO, d=4, e=4))
+    assert published.new_lessons == (ONE,)
+    assert f"no notebook of {ONE}" in attention(published, "d")[0]
+
+
+def test_a_few_corrections_in_a_later_weeks_folder_wait_to_be_accepted(instructor):
+    instructor.grade(week(ONE, **dict.fromkeys("abcde", 2)))
+    files = week(TWO, a=1, b=1, c=1, d=1) | {f"{u}/old.ipynb": notebook(ONE, 4) for u in "ab"}
+    for late in ({}, week(TWO, e=1)):
+        published = instructor.grade(files | late)
+        assert set(instructor.scores().values()) == {2}
+        assert "decide accept" in attention(published, "a")[0]
+
+
+def test_a_folder_of_late_work_may_be_for_several_lessons(instructor):
+    instructor.grade(week(ONE, a=4, b=4))
+    instructor.grade(week(TWO, a=4, b=4))
+    instructor.grade(week(ONE, c=1, d=1, e=1) | week(TWO, f=2, g=2), "late")
+    assert list(instructor.scores("total").values()) == [8, 8, 1, 1, 1, 2, 2]
+
+
+def test_a_download_that_has_gained_late_work_is_for_the_same_lesson(instructor):
+    lessons = dict(zip("abcde", [ONE, ONE, TWO, TWO, TWO], strict=True))
+    files = {canvas(user, ord(user)): notebook(lesson, 4) for user, lesson in lessons.items()}
+    instructor.grade(files, lesson="1")
+    published = instructor.grade(files | {canvas("f", 900, late=True): notebook(ONE, 3)})
+    assert not published.new_lessons and instructor.scores()["f_102"] == 3
+
+
 def test_an_unclear_download_asks_for_its_lesson_and_remembers_it(instructor):
     files = {canvas("ann", 1): notebook(ONE, 4), canvas("bo", 2): notebook(TWO, 3)}
     with pytest.raises(UserError, match="--lesson"):

@@ -114,7 +114,7 @@ def test_canvas_groups_then_anonymous_work(grade, run, tmp_path):
     assert column(tmp_path / "book-filled.csv", "Lesson 2 (8)") == ["100", *[""] * 4]
     assert "anon_Ab3xZ: Canvas has not said whose" in said
     said = run("export", "canvas", "out", "book.csv", "--column", "total=Lesson 2", status=2)
-    assert f"501: work for {SECOND} that matches no row may be theirs" in said
+    assert "501: their work has no score yet" in said
 
     for lesson, expected in (
         (FIRST, {("501", "4567"): {"one"}, ("504", "4568"): {"two"}}),

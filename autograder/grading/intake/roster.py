@@ -35,6 +35,11 @@ class Enrolled:
     participant: str = ""  # Moodle's number for them in one assignment, from its worksheet
     section: str = ""
 
+    @property
+    def is_anonymous(self) -> bool:
+        """Under blind marking, Moodle's worksheet gives nothing but the participant's number."""
+        return bool(self.participant) and not self.name and len(self.ids) == 1
+
 
 def name_key(name: str) -> str:
     """A name as a download may spell it: with no accents, spaces or capitals."""

@@ -83,11 +83,22 @@ class _Lookup:
         return [] if member else rows
 
 
-def _alone(sender: Sender, rows: list[Enrolled], claims: Counter[Enrolled]) -> Match:
+def _has_other_name(sender: Sender, row: Enrolled) -> bool:
+    return bool(sender.name and row.name) and name_key(sender.name) not in row.name_keys
+
+
+def _shares_a_name(sender: Sender, row: Enrolled) -> bool:
+    words = tuple(filter(None, map(name_key, row.name.split())))
+    return name_key(sender.name).startswith(words) or name_key(sender.name).endswith(words)
+
+
+def _alone(
+    sender: Sender, rows: list[Enrolled], claims: Counter[Enrolled], has_groups: bool
+) -> Match:
     if len(rows) == 1 and claims[rows[0]] == 1:
         (row,) = rows
-        renamed = sender.name and row.name and name_key(sender.name) not in row.name_keys
-        if sender.system == "canvas" and renamed:
+        is_new_surname = not has_groups and _shares_a_name(sender, row)
+        if sender.system == "canvas" and _has_other_name(sender, row) and not is_new_surname:
             doubt = (
                 f"has the id of {row.name} and another name. If it is a group's, its other "
                 "members get the work once the roster has a column called group"
@@ -128,5 +139,8 @@ def match_roster(senders: Collection[Sender], roster: Sequence[Enrolled]) -> dic
             named = lookup.names[name_key(sender.name or sender.system_id)]
             possible[sender] = [row for row in named if row not in known]
     claims = Counter(row for rows in possible.values() for row in rows)
-    matches |= {sender: _alone(sender, rows, claims) for sender, rows in possible.items()}
+    # Where the work is by groups, most senders bear a name that is not their id's.
+    renamed = sum(_has_other_name(each, rows[0]) for each, rows in possible.items() if rows)
+    has_groups = 2 * renamed > len(possible)
+    matches |= {each: _alone(each, rows, claims, has_groups) for each, rows in possible.items()}
     return {sender: matches[sender] for sender in senders}

@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass, replace
 
+from autograder.grading.known_learners import KnownLearner, keep_learners
 from autograder.grading.model import Notice
 from autograder.grading.pages import tables
 from autograder.grading.pages.html import FeedbackPages, feedback_path, write_report
 from autograder.grading.pages.memo import open_memo
 from autograder.grading.pages.summary import ClassSummary
 from autograder.grading.policy_file import keep_sections
+from autograder.grading.records.attention import about_anonymous_work
 from autograder.grading.records.entries import Move
 from autograder.grading.records.grades import counted_lessons, each_learner
 from autograder.grading.records.history import History
@@ -27,12 +29,11 @@ def publish(term: Term, desk: Desk) -> Published:
     """End the term's latest run: the desk, the tables, the feedback and the report."""
     store, out = term.store, term.store.out
     store.commit()
-    notices = desk.show(term)
+    notices = [*desk.show(term), *about_anonymous_work(term)]
     summary, history = ClassSummary(term), History(term)
     lessons, feedback = counted_lessons(term), FeedbackPages(term)
     columns = tables.grade_columns(lessons)
-    if term.course.folder:
-        keep_sections(term.course.folder, term.policy.enrolled)
+    known = {}
     with (
         open_memo(out) as memo,
         tables.open_table(out / "scores.csv", tables.SCORE_COLUMNS) as add_score,
@@ -46,9 +47,14 @@ def publish(term: Term, desk: Desk) -> Published:
             feedback.write(grades, memo)
             summary.add(grades)
             history.add(grades)
+            unscored = tuple(stem for stem, each in grades.lessons.items() if each.score is None)
+            known[grades.learner.id] = KnownLearner(tuple(sorted(grades.learner.aliases)), unscored)
         for student in history.finish():
             feedback_path(out, student).unlink(missing_ok=True)
         summary.finish(notices, memo)
+    if folder := term.course.folder:
+        keep_sections(folder, term.policy.enrolled)
+        keep_learners(folder, known, set(store.ids.all().values()))
     write_report(out, summary)
     run = term.runs[max(term.runs)]
     store.runs.put(run.number, replace(run, finished=True))

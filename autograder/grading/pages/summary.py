@@ -144,17 +144,10 @@ class ClassSummary:
             if lesson.untimed:
                 message = f"Submissions with no time, and so no late penalty: {lesson.untimed}."
                 yield Notice(message, lesson=stem)
-        named = {student for student, _ in (*course.policy.extended, *course.policy.handed_in)}
-        for student in sorted(
-            {*named, *course.policy.listed} - {row.learner.id for row in self.rows}
-        ):
-            person = self._term.people.find(student)
+        policy = self._term.policy  # in which every alias is already its learner's id
+        named = {student for student, _ in (*policy.extended, *policy.handed_in)}
+        for student in sorted({*named, *policy.listed} - {row.learner.id for row in self.rows}):
             message = f"policy.toml names {student!r}, but no learner here has that id."
-            if person and person.id != student:
-                message = (
-                    f"policy.toml names {student!r}, who is recorded as {person.id}. It is applied "
-                    "here, but nbgrader's own export and feedback know only the second id."
-                )
             yield Notice(message, needs_attention=True)
 
     def _section_notices(self) -> Iterator[Notice]:

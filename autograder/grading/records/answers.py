@@ -25,8 +25,12 @@ def _pictures(text: str, notebook: Notebook) -> list[list[str]]:
     return found
 
 
+def code_digest(code: str) -> str:
+    return digest(code_lines(code))
+
+
 def code_digests(work: Work, master: Master) -> dict[str, str]:
-    return {item: digest(code_lines(work.answers.get(item, ""))) for item in master.exercises}
+    return {item: code_digest(work.answers.get(item, "")) for item in master.exercises}
 
 
 def answer_digests(notebook: Notebook, work: Work, master: Master) -> dict[str, str]:

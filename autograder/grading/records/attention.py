@@ -35,6 +35,24 @@ def unread_files(term: Term, person: Person, choices: Mapping[str, Choice]) -> l
     ]
 
 
+def anonymous_lessons(term: Term) -> set[str]:
+    """Those with work that may be any named learner's, so that nobody's absence is a zero yet."""
+    nameless = [person for person in term.learners if person.is_anonymous]
+    if len(nameless) == len(term.learners):
+        return set()
+    sent = (each for person in nameless for each in person.attempts if not term.is_withdrawn(each))
+    return {each.assignment for each in sent} & set(term.lessons)
+
+
+def about_anonymous_work(term: Term) -> Iterator[Notice]:
+    for lesson in sorted(anonymous_lessons(term)):
+        message = (
+            f"Work for {lesson} is anonymous, so a named learner with none has no score there yet. "
+            "Once names are shown, grade a new download, or give Moodle's worksheet as --roster."
+        )
+        yield Notice(message, lesson=lesson, needs_attention=True)
+
+
 def about_files(
     term: Term, person: Person, choices: Mapping[str, Choice], unread: Sequence[Attempt]
 ) -> Iterator[Notice]:
@@ -55,7 +73,10 @@ def about_files(
                 message += " Settle it with `decide pick`."
             is_all_they_sent = fate.is_stray and attempt.assignment in missing
             if is_all_they_sent:
-                message += f" They sent no notebook of {attempt.assignment}."
+                message += (
+                    f" They sent no notebook of {attempt.assignment}, which is a zero until one "
+                    f"comes. `decide withdraw {number}` takes this off the list."
+                )
             yield Notice(
                 message, person.id, lesson, attempt.file, fate.is_doubtful or is_all_they_sent
             )

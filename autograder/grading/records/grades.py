@@ -142,7 +142,7 @@ def _absent(term: Term, learner: Learner, master: Master, held: bool) -> LessonG
 
 def each_learner(term: Term) -> Iterator[LearnerGrades]:
     """One learner at a time, so that the class's work is never all in memory."""
-    suspected = term.people.suspected()
+    suspected, anonymous = term.people.suspected(), attention.anonymous_lessons(term)
     for person in term.learners:
         sent = {each.lesson for each in person.attempts} & term.course.masters.keys()
         choices = {lesson: term.choice(person, lesson) for lesson in sorted({*sent, *term.lessons})}
@@ -150,6 +150,7 @@ def each_learner(term: Term) -> Iterator[LearnerGrades]:
         notices = [*attention.about_files(term, person, choices, unread)]
         # A file that could not be graded may be the missing lesson, so that lesson is not a zero.
         held = {lesson for each in unread if each.file for lesson in each.may_hold}
+        held |= set() if person.is_anonymous else anonymous
         lessons = {}
         for lesson in term.lessons:
             master = term.course.masters[lesson]
@@ -159,7 +160,7 @@ def each_learner(term: Term) -> Iterator[LearnerGrades]:
                 lessons[lesson] = replace(grade, sender=_sender(term, person, counted))
                 notices += attention.about_work(term, person, counted, marking)
                 continue
-            if sender := suspected.get((person.id, lesson)):
+            if sender := " or ".join(suspected.get((person.id, lesson), ())):
                 message = f"{person.id} is on the roster, and may have sent the work of {sender}."
                 notices.append(Notice(message, person.id, lesson, needs_attention=True))
             lessons[lesson] = _absent(term, person.learner, master, bool(sender) or lesson in held)

@@ -34,7 +34,7 @@ def _causes(term: Term, before: Standing, after: Standing) -> Iterator[str]:
         return
     if not after.attempt and after.status != before.status:
         is_open = after.status == "needs_attention"
-        yield "a file that may be theirs " + ("cannot be graded" if is_open else "is settled")
+        yield "a file that may be theirs " + ("needs attention" if is_open else "is settled")
     if after.automatic != before.automatic:
         if None in (before.score, after.score):
             yield "the same notebook was graded again"

@@ -35,6 +35,12 @@ class Person:
         return self.learner.id
 
     @property
+    def is_anonymous(self) -> bool:
+        """Known only by anonymous marking's number, which holds for one assignment."""
+        senders = (each.sender.anonymous for each in self.signatures)
+        return all(senders) and all(row.enrolled.is_anonymous for row in self.rows)
+
+    @property
     def section(self) -> str:
         """From the newest roster that gives them one."""
         return next(filter(None, (row.enrolled.section for row in reversed(self.rows))), "")
@@ -173,15 +179,14 @@ class People:
             raise UserError(f"{typed!r} could be {' or '.join(each.id for each in found)}.")
         raise UserError(f"No learner is called {typed!r}. Use an id from grades.csv.")
 
-    def suspected(self) -> dict[tuple[str, str], str]:
-        """The roster's learners who may have sent unmatched work: (id, lesson) -> its sender."""
-        return {
-            (self._by_key[row].id, signature.assignment): person.id
-            for person in self.everyone
-            if person.attempts and not person.rows
-            for signature in person.signatures
-            for row in signature.possible
-        }
+    def suspected(self) -> dict[tuple[str, str], list[str]]:
+        """The roster's learners who may have sent unmatched work: (id, lesson) -> its senders."""
+        senders = defaultdict(list)
+        for person in self.everyone:
+            for signature in person.signatures if person.attempts and not person.rows else ():
+                for row in signature.possible:
+                    senders[self._by_key[row].id, signature.assignment].append(person.id)
+        return senders
 
     def notices(self, person: Person) -> Iterator[Notice]:
         """What is uncertain in who this is, and what was chosen for them."""

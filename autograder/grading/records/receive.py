@@ -72,7 +72,9 @@ def receive(
     # What a download was first taken to be for must not change with what has come since.
     earlier = [each.lessons for each in store.runs.all().values() if each.download == content]
     told = (lesson,) if lesson else earlier[-1] if earlier and len(earlier[-1]) == 1 else ()
-    meant = assignments_of(download, masters, store.set_lessons.all(), told)
+    signatures = store.signatures.all()
+    received = [(signatures[e.signature].sender, e) for e in store.attempts.all().values()]
+    meant = assignments_of(download, masters, store.set_lessons.all(), received, told)
     lessons = tuple(sorted({each for several in meant.values() for each in several}))
 
     known = {_identity(each): each for each in store.attempts.all().values()}

@@ -15,10 +15,13 @@ def row_key(row: Enrolled) -> str:
     return digest("row", row.id.casefold())
 
 
-def latest_roster(store: Store) -> list[Enrolled]:
-    rows = store.rows.all().values()
-    latest = max((row.roster for row in rows), default=0)
-    return [row.enrolled for row in rows if row.roster == latest]
+def standing_rosters(store: Store) -> list[list[Enrolled]]:
+    """Those that no later one has replaced, such as each section's. The newest is first."""
+    by_run = defaultdict(list)
+    for row in store.rows.all().values():
+        if not row.dropped:
+            by_run[row.roster].append(row.enrolled)
+    return [by_run[run] for run in sorted(by_run, reverse=True)]
 
 
 def keep_roster(store: Store, roster: Sequence[Enrolled], run: int) -> None:
@@ -49,12 +52,28 @@ def _takes(signature: Signature, match: Match, is_asked: bool) -> bool:
     return by_id or signature.rows == (row_key(row),)
 
 
-def match_signatures(store: Store, roster: Sequence[Enrolled], regroup: Collection[str]) -> None:
-    """Hold every assignment's senders to the roster. Groups change only in `regroup`'s."""
+def _best_matches(
+    senders: Collection[Sender], rosters: Sequence[Sequence[Enrolled]]
+) -> dict[Sender, Match]:
+    """What the newest roster that knows each sender says of them."""
+    said = defaultdict(list)
+    for roster in rosters:
+        has_names = not all(row.is_anonymous for row in roster)
+        for sender, match in match_roster(senders, roster).items():
+            said[sender].append(match if has_names or sender.anonymous else Match())
+    return {
+        sender: max(matches, key=lambda e: (bool(e.rows), bool(e.possible), bool(e.doubt)))
+        for sender, matches in said.items()
+    }
+
+
+def match_signatures(store: Store, regroup: Collection[str]) -> None:
+    """Hold every assignment's senders to the rosters. Groups change only in `regroup`'s."""
+    rosters = standing_rosters(store)
     by_assignment: dict[str, dict[str, Signature]] = defaultdict(dict)
-    for key, signature in store.signatures.all().items() if roster else ():
+    for key, signature in store.signatures.all().items() if rosters else ():
         by_assignment[signature.assignment][key] = signature
-    keys = {row.id: row_key(row) for row in roster}
+    keys = {row.id: row_key(row) for roster in rosters for row in roster}
     for assignment, signatures in by_assignment.items():
         # Senders of one assignment may be one learner, as with a folder of late work or a new
         # surname. They are rivals for a row only if a download could hold them both.
@@ -69,7 +88,7 @@ def match_signatures(store: Store, roster: Sequence[Enrolled], regroup: Collecti
         matches: dict[Sender, Match] = {}
         for rounds in rivals.values():
             for senders in rounds:
-                matches |= match_roster(senders.values(), roster)
+                matches |= _best_matches(senders.values(), rosters)
         for key, signature in signatures.items():
             match = matches[signature.sender]
             if _takes(signature, match, assignment in regroup):

@@ -15,13 +15,15 @@ from traitlets import Bool, Float, List, Unicode
 from autograder.checking.result import Result
 from autograder.errors import UserError
 from autograder.grading.course import course_masters, read_secret
+from autograder.grading.known_learners import KnownLearner, read_learners
+from autograder.grading.records.answers import code_digest
 from autograder.grading.run.jobs import Outcome, make_job, preload_for
 from autograder.grading.run.own_ids import unless_among
 from autograder.grading.run.pool import LocalRunner
 from autograder.integrations.nbgrader.autograded import Json, scored_outputs, unscored_outputs
 from autograder.integrations.nbgrader.preprocessors import Processed
 from autograder.masters import Master
-from autograder.notebook import grade_id
+from autograder.notebook import METADATA_KEY, grade_id
 from autograder.repair import read_work
 from autograder.sandbox import confinement
 from autograder.sandbox.settings import MB, Limits, SandboxSettings
@@ -70,7 +72,7 @@ class ConfinedRun(NotebookExporter):
             confinement.require([course], way_out)
         limits = Limits(self.time_limit, int(self.memory_limit * MB))
         self._settings = SandboxSettings("none" if self.no_confinement else "landlock", limits)
-        self._secret = read_secret(course)
+        self._secret, self._learners = read_secret(course), read_learners(course)
         self._preload = preload_for(self.masters[lesson] for lesson in lessons)
 
     def _refuse(self, reason: str) -> NoReturn:
@@ -93,7 +95,8 @@ class ConfinedRun(NotebookExporter):
         work = read_work(Path(folder, f"{master.stem}.ipynb"), self.masters)
         with closing(LocalRunner(self._settings, self._preload, 1)) as runner:
             outcome = runner.submit(make_job(work, master, self._secret)).result()
-        return unless_among([student], outcome, work, master, "`grade --roster` knows more ids.")
+        ids = [student, *self._learners.get(student, KnownLearner()).aliases]
+        return unless_among(ids, outcome, work, master, "`grade --roster` knows more ids.")
 
 
 def _scored(result: Result, points: float) -> list[Json]:
@@ -122,6 +125,7 @@ class RunSubmission(Execute):
         cells = {grade_id(cell): cell for cell in nb.cells}
         for reading in outcome.readings:  # the marker sees the code that earned the points
             cells[reading.exercise].source = f"# Graded: {reading.origin}.\n{reading.code}"
+            nb.metadata[METADATA_KEY]["answers"][reading.exercise] = code_digest(reading.code)
         results = {result.exercise: result for result in outcome.results}
         for name, points in master.exercises.items():
             outputs = (

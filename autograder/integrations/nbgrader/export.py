@@ -1,5 +1,6 @@
 """`nbgrader export` with its usual columns, the policy's totals and the points still pending."""
 
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from nbgrader.plugins import ExportPlugin
 
 from autograder.errors import UserError
 from autograder.grading.course import Course, read_course
+from autograder.grading.known_learners import KnownLearner, by_gradebook_ids, read_learners
 from autograder.grading.pages.tables import Value, open_table
 from autograder.integrations.nbgrader.totals import total_of
 
@@ -22,11 +24,16 @@ def _text(time: datetime | None) -> str:
 
 
 def _lesson_figures(
-    course: Course, lesson: str, student: str, submission: SubmittedAssignment | None
+    course: Course,
+    lesson: str,
+    student: str,
+    known: KnownLearner,
+    submission: SubmittedAssignment | None,
 ) -> list[Value]:
     master = course.masters[lesson]
     if submission is None:
-        total = course.policy.total(master, student, dict.fromkeys(master.points, 0.0))
+        marks = {} if lesson in known.unscored else dict.fromkeys(master.points, 0.0)
+        total = course.policy.total(master, student, marks)
     else:
         notebook = next(each for each in submission.notebooks if each.name == lesson)
         total = total_of(notebook, master, course.policy)
@@ -43,10 +50,12 @@ def _own_figures(assignment: Assignment, submission: SubmittedAssignment | None)
 
 class PolicyExport(ExportPlugin):
     def export(self, gradebook: Gradebook) -> None:
+        folder = Path(self.parent.coursedir.root)
         try:
-            course = read_course(Path(self.parent.coursedir.root))
+            course, learners = read_course(folder), read_learners(folder)
         except UserError as error:
             raise SystemExit(f"error: {error}") from None
+        course = replace(course, policy=by_gradebook_ids(course.policy, learners))
         target = Path(self.to or "grades.csv")
         self.log.info("Exporting grades to %s", target)
         students = [each for each in gradebook.students if self._wanted(each.id, self.student)]
@@ -63,7 +72,8 @@ class PolicyExport(ExportPlugin):
                     if name in course.masters:
                         due = course.policy.due(student.id, name)
                         due = due and course.policy.in_utc(name, due)
-                        figures = _lesson_figures(course, name, student.id, submission)
+                        known = learners.get(student.id, KnownLearner())
+                        figures = _lesson_figures(course, name, student.id, known, submission)
                     else:
                         due, figures = assignment.duedate, _own_figures(assignment, submission)
                     times = map(_text, (due, submission.timestamp if submission else None))

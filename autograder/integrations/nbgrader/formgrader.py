@@ -56,9 +56,12 @@ def _collect_one(
     digests = on_screen or (last.digests if last else {})
     for item in sorted(items):
         manual = submitted.marks.get(item, Manual())
-        # Stock nbgrader has put another answer here, before or after the mark was given.
-        if last and manual.score is not None and digests.get(item) != last.digests.get(item):
-            manual = replace(manual, look_again=True)
+        if last and manual.score is not None:
+            # `nbgrader autograde` flags every mark. It matters only if that put another answer
+            # here, before or after the mark was given.
+            was_in_doubt = manual.look_again and last.marks.get(item, Manual()).look_again
+            is_another = digests.get(item) != last.digests.get(item)
+            manual = replace(manual, look_again=is_another or was_in_doubt)
         term.set_mark(student, attempt.number, item, digests.get(item, ""), manual)
     return Shown(_token(term), attempt.number, digests, submitted.marks)
 

@@ -109,7 +109,8 @@ class Gradebook:
         self._run(f"INSERT OR REPLACE INTO {_SHOWN} VALUES (?, ?)", [row, encode(shown)])
 
     def enrol(self, learners: Iterable[Learner]) -> None:
-        """Names that the instructor has entered stay as they are."""
+        """Names stay as they are, but for one that a download ran together, as in `leeann_501`."""
+        run_together = "first_name IS NULL AND instr(id, last_name || '_') = 1"
         for learner in learners:
             last, comma, first = learner.name.partition(", ")
             if not comma:
@@ -118,7 +119,8 @@ class Gradebook:
                 "INSERT INTO student (id, first_name, last_name, lms_user_id) VALUES (?, ?, ?, ?)"
                 " ON CONFLICT (id) DO UPDATE SET"
                 " first_name = coalesce(first_name, excluded.first_name),"
-                " last_name = coalesce(last_name, excluded.last_name),"
+                f" last_name = CASE WHEN last_name IS NULL OR {run_together}"
+                " THEN excluded.last_name ELSE last_name END,"
                 " lms_user_id = coalesce(lms_user_id, excluded.lms_user_id)",
                 [learner.id, first or None, last or None, learner.system_id or None],
             )

@@ -10,9 +10,12 @@ from nbformat import NotebookNode
 from nbgrader.api import Gradebook
 from nbgrader.preprocessors import NbGraderPreprocessor
 from nbgrader.utils import is_locked
+from traitlets import List, Unicode
 
 from autograder.errors import UserError
 from autograder.grading.course import course_masters
+from autograder.grading.known_learners import by_gradebook_ids, read_learners
+from autograder.grading.policy import Policy
 from autograder.grading.policy_file import POLICY_FILE, read_policy
 from autograder.integrations.nbgrader.autograded import presentable
 from autograder.integrations.nbgrader.totals import total_of
@@ -55,6 +58,14 @@ class Repair(_LessonPreprocessor):
 class ApplyPolicy(_LessonPreprocessor):
     """Show the policy's points and late penalty in nbgrader's own feedback."""
 
+    # The HTML exporter sets this on every step, and nbgrader warns of one that cannot take it.
+    display_data_priority = List(Unicode()).tag(config=True)
+
+    @cached_property
+    def policy(self) -> Policy:
+        policy = read_policy(self.folder / POLICY_FILE, self.masters)
+        return by_gradebook_ids(policy, read_learners(self.folder))
+
     def preprocess(self, nb: NotebookNode, resources: ResourcesDict) -> Processed:
         if master := self.master(resources):
             about = resources["nbgrader"]
@@ -62,9 +73,7 @@ class ApplyPolicy(_LessonPreprocessor):
                 submitted = gradebook.find_submission_notebook(
                     master.stem, about["assignment"], about["student"]
                 )
-                total = total_of(
-                    submitted, master, read_policy(self.folder / POLICY_FILE, self.masters)
-                )
+                total = total_of(submitted, master, self.policy)
             about.update(score=total.score, max_score=total.max_score, late_penalty=total.penalty)
             items = {master.grade_id(item): item for item in master.points}
             for cell in nb.cells:
