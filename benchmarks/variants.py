@@ -79,7 +79,7 @@ def measure(exercise: PaperExercise, size: int = CLASS_SIZE) -> Figures:
     low, high = np.percentile(list(map(_digits, problems)), [5, 95])
     twins = sum(count for count in counts.values() if count > 1)
     miscounted = np.mean(list(map(_miscounted, problems[: size // 10])))
-    shares = copied / exercise.points, np.mean(once or [1]), miscounted
+    shares = copied / exercise.points, np.mean(once or [True]), miscounted
     return Figures(twins, float(shares[0]), float(shares[1]), float(shares[2]), (low, high))
 
 

@@ -92,7 +92,9 @@ def make_individual(stem: str, notebook: NotebookNode, secret: str) -> None:
     for exercise in exercises:
         if exercise.id in (ids := list(map(grade_id, cells))):
             at = ids.index(exercise.id) - 1
-            cells[at : at + 2] = _made_individual(exercise, *cells[at : at + 2], True)
+            cells[at : at + 2] = _made_individual(
+                exercise, cells[at], cells[at + 1], keeps_numbers=True
+            )
         else:
             number = f"{int(lesson_number(stem))}.{len(curriculum().lesson(stem).exercises) + 1}"
             at = len(cells) - (cells[-1].source == "progress()")

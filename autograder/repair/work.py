@@ -11,7 +11,7 @@ from autograder.repair.found import Found, as_code, find_answers, has_labels, sn
 from autograder.repair.notebook_code import code_of
 from autograder.repair.outline import outline_of, recognise, squash
 from autograder.repair.readings import Readings
-from autograder.repair.saved_checks import SavedCheck, saved_checks
+from autograder.repair.saved_checks import SavedCheck, problems_shown, saved_checks
 from autograder.repair.saved_notebook import (
     Notebook,
     UnreadableNotebook,
@@ -113,6 +113,7 @@ def read_work(
     readings = tuple(each for key in checks for each in others.of(key, checks[key]))
     started = {key for key, each in found.items() if each.is_started}
     started.update(reading.exercise for reading in readings)
+    learner_id = typed_id(cell.source for cell in cells if cell.type == "code")
     work = Work(
         lesson=lesson,
         program=tuple(_program(master, found)),
@@ -128,7 +129,8 @@ def read_work(
         repairs=tuple(dict.fromkeys(repairs)),
         started=tuple(exercise for exercise in master.exercises if exercise in started),
         readings=readings,
-        learner_id=typed_id(cell.source for cell in cells if cell.type == "code"),
+        learner_id=learner_id,
+        problems_shown=problems_shown(notebook, learner_id),
         saved_scores={key: others.saved_score(each) for key, each in checks.items() if each},
         newer_syntax={
             key: version

@@ -27,9 +27,10 @@ class _Bug(NamedTuple):
 
 def _only_omits(right: str, wrong: str) -> bool:
     """What was left out could often be put back on another line, so no one line is to blame."""
-    words = (findall(r"\w+|\S", line) for line in (right, wrong))
+    before, after = (findall(r"\w+|\S", line) for line in (right, wrong))
     return all(
-        kind in ("equal", "delete") for kind, *_ in SequenceMatcher(None, *words).get_opcodes()
+        kind in ("equal", "delete")
+        for kind, *_ in SequenceMatcher(None, before, after).get_opcodes()
     )
 
 

@@ -71,7 +71,7 @@ def test_numbers_on_which_a_slip_is_right_are_drawn_again():
 
 
 def test_a_listing_has_one_wrong_line_and_it_is_the_answer():
-    lesson = CURRICULUM.lesson("2")
+    lesson = CURRICULUM.lesson("1")
     right = {
         line for e in lesson.exercises for line in getattr(e, "editable_source", "").split("\n")
     }

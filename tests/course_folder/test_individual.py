@@ -134,8 +134,11 @@ def test_a_quiz_shows_no_verdict_and_is_marked_by_grade(individual, client, tmp_
     lines = worked(client, path, "cy", item).lines
     slipped = worked(client, path, "cy", item, lines | {"mean": lines["total"]})
     hand_in(tmp_path / "sent", "cy", slipped)
+    last_years = tmp_path / "last year.ipynb"
+    last_years.write_text(re.sub(r'key=\\"', r'key=\\"0', path.read_text("utf-8")), "utf-8")
+    hand_in(tmp_path / "sent", "di", worked(client, last_years, "di", item))
     run("grade", tmp_path / "sent", "--course", individual, "--out", tmp_path / "out")
-    assert [score for score, _ in scores(tmp_path / "out", item).values()] == ["1", "0", "0.5"]
+    assert [score for score, _ in scores(tmp_path / "out", item).values()] == ["1", "0", "0.5", ""]
     assert "That is the sum." in (tmp_path / "out/feedback/cy.html").read_text(encoding="utf-8")
 
 

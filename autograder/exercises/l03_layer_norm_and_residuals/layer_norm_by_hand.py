@@ -133,7 +133,7 @@ def random_token(rng: random.Random) -> Problem:
 
 
 def _own_numbers(rng: random.Random) -> Problem:
-    while 0 in (centred := rng.sample(range(-6, 7), 4)) or sum(centred):
+    while 0 in (centred := rng.sample(range(-6, 7), 4)) or sum(centred) != 0:
         pass  # until the mean is whole, and is not among the features
     mean = rng.randrange(-9, 16)
     gain, bias = rng.sample((-2, -1, 2, 3, 4), 4), rng.sample((-3, -2, -1, 1, 2, 3), 4)

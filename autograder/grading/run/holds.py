@@ -9,6 +9,10 @@ from autograder.work import SavedScore
 
 _BY_HAND = "or mark it by hand."
 _DO_WITHOUT = f"Ask for an answer that does without, {_BY_HAND}"
+OTHER_NUMBERS = (
+    "The notebook showed this learner another problem than the grader draws for them. It is from "
+    f"another course, or another release. Grade with the release that they had, {_BY_HAND}"
+)
 # A pattern for an error, and the cause and remedy that it stands for.
 _OBSTACLES = {
     r"No module named '([\w.]{1,80})'": (

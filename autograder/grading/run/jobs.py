@@ -29,6 +29,7 @@ class Job:
     tests: tuple[CellTest, ...] = ()  # these are not among the exercises
     test_program: tuple[Snippet, ...] = ()
     variants: tuple[tuple[str, str], ...] = ()  # the id and the seed of each individual problem
+    problems_shown: tuple[tuple[str, str], ...] = ()  # the id and the digest of each
 
     def tests_alone(self) -> "Job":
         return Job(self.lesson, (), (), tests=self.tests, test_program=self.test_program)
@@ -68,6 +69,7 @@ def make_job(work: Work, master: Master, secret: str | None) -> Job:
         tuple(
             (each, variant_seed(master.problem_key, work.learner_id)) for each in master.individual
         ),
+        tuple(each for each in work.problems_shown.items() if each[0] in master.individual),
     )
 
 

@@ -9,9 +9,10 @@ from functools import cache, partial
 from autograder.checking.assess import assess, confirm
 from autograder.checking.result import Result
 from autograder.grading.run.cell_tests import score_tests
-from autograder.grading.run.holds import reason_to_hold
+from autograder.grading.run.holds import OTHER_NUMBERS, reason_to_hold
 from autograder.grading.run.jobs import Job, Outcome
 from autograder.grading.run.program_run import ProgramRun, judging
+from autograder.notebook import cell_digest
 from autograder.sandbox.settings import GraderFault, SandboxSettings
 from autograder.spec.curriculum import curriculum
 from autograder.spec.lesson import Exercise
@@ -142,6 +143,13 @@ def _without_stale_blame(result: Result, passed: set[str]) -> Result:
     return replace(result, substituted=(), substitution_note="", advice=advice)
 
 
+def _was_another_problem(name: str, job: Job) -> bool:
+    if not (shown := dict(job.problems_shown).get(name)):
+        return False
+    exercise = _exercise(name, job)
+    return isinstance(exercise, PaperExercise) and cell_digest(exercise.problem.statement) != shown
+
+
 def _outcome(job: Job, first: _Round, tried: Mapping[str, list[_Tried]]) -> Outcome:
     best = [_best(versions) for versions in tried.values()]
     passed = {each.final.exercise for each in best if each.final.passed and each.reading}
@@ -152,6 +160,8 @@ def _outcome(job: Job, first: _Round, tried: Mapping[str, list[_Tried]]) -> Outc
         python = newer_syntax.get(exercise, "")
         if reason := reason_to_hold(visible, errors, saved.get(exercise), python):
             held[exercise] = reason
+        if visible.started and not visible.passed and _was_another_problem(exercise, job):
+            held[exercise] = OTHER_NUMBERS
     return Outcome(
         tuple(_without_stale_blame(each.final, passed) for each in best),
         first.notes,
