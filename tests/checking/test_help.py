@@ -5,6 +5,7 @@ import pytest
 from autograder import check, drill, hint, solution
 from autograder.checking import hints
 from autograder.checking.page import id_of
+from autograder.exercises import CURRICULUM
 
 
 @pytest.mark.parametrize(
@@ -56,3 +57,8 @@ def test_a_drills_answer_has_the_numbers_in_its_working(capsys):
     practice.answer()
     up, down, total = (practice.problem.solve()[name] for name in ("up", "down", "total"))
     assert f"100 × ({up} + {down}) / {total}" in capsys.readouterr().out
+
+
+def test_no_drill_hides_another_of_its_name():
+    kinds = [each.id for lesson in CURRICULUM.lessons() for each in lesson.drills]
+    assert len(set(kinds)) == len(kinds)

@@ -92,8 +92,8 @@ def _problem(french: tuple[int, ...], spanish: tuple[int, ...]) -> Problem:
 
 
 def _own_numbers(rng: random.Random) -> Problem:
-    french = rng.sample(range(4, 16), 3)
-    gaps = rng.randrange(4, 10), -rng.randrange(4, 10), rng.choice((-3, -2, -1, 1, 2, 3))
+    french = rng.sample(range(26, 50), 3)
+    gaps = rng.randrange(4, 26), -rng.randrange(4, 26), rng.choice((-3, -2, -1, 1, 2, 3))
     problem = _problem(tuple(french), tuple(np.subtract(french, gaps).tolist()))
     return problem.reworded(f"{problem.statement}\n\nA difference is French less Spanish.")
 
