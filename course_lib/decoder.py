@@ -8,12 +8,20 @@ from course_lib.normalization import LayerNorm, post_ln, pre_ln
 
 
 class DecoderBlock(nn.Module):
-    """Self-attention, cross-attention, then feed-forward, each inside a residual step."""
+    """Three residual steps: self-attention, cross-attention, then ffn."""
 
     def __init__(
-        self, d_model: int, n_heads: int, d_ff: int, dropout: float = 0.0, norm_first: bool = True
+        self,
+        d_model: int,
+        n_heads: int,
+        d_ff: int,
+        dropout: float = 0.0,
+        norm_first: bool = True,
     ) -> None:
-        """Make self_attn, cross_attn, ffn, and norm1 to norm3 in that order of use."""
+        """Make self_attn, cross_attn, ffn, norm1, norm2 and norm3.
+
+        The norms are numbered in their order of use.
+        """
         super().__init__()
         self.self_attn = MultiHeadAttention(d_model, n_heads)
         self.cross_attn = MultiHeadAttention(d_model, n_heads)
@@ -31,9 +39,10 @@ class DecoderBlock(nn.Module):
         self_mask: Tensor | None = None,
         memory_mask: Tensor | None = None,
     ) -> Tensor:
-        """x: (batch, target, d_model), memory: (batch, source, d_model). Returns x's shape.
+        """x: (batch, target, d_model), memory: (batch, source, d_model).
 
-        The caller passes the causal mask as self_mask. Dropout acts on each sublayer's output.
+        The caller passes the causal mask as self_mask.
+        Dropout acts on each sublayer's output. Returns x's shape.
         """
         step = pre_ln if self.norm_first else post_ln
         x = step(x, lambda h: self.dropout(self.self_attn(h, mask=self_mask)), self.norm1)
@@ -42,7 +51,7 @@ class DecoderBlock(nn.Module):
 
 
 class Decoder(nn.Module):
-    """A stack of independent decoder blocks that all read the same memory."""
+    """A stack of independent decoder blocks that read one memory."""
 
     def __init__(
         self,
@@ -53,7 +62,10 @@ class Decoder(nn.Module):
         dropout: float = 0.0,
         norm_first: bool = True,
     ) -> None:
-        """Keep the blocks in layers. Only a Pre-LN stack ends in a LayerNorm, final_norm."""
+        """Keep the blocks in layers.
+
+        Only a Pre-LN stack ends in a LayerNorm, final_norm.
+        """
         super().__init__()
         self.layers = nn.ModuleList(
             DecoderBlock(d_model, n_heads, d_ff, dropout, norm_first) for _ in range(n_layers)
@@ -67,7 +79,10 @@ class Decoder(nn.Module):
         self_mask: Tensor | None = None,
         memory_mask: Tensor | None = None,
     ) -> Tensor:
-        """x: (batch, target, d_model), memory: (batch, source, d_model). Returns x's shape."""
+        """x: (batch, target, d_model), memory: (batch, source, d_model).
+
+        Returns x's shape.
+        """
         for layer in self.layers:
             x = layer(x, memory, self_mask, memory_mask)
         return self.final_norm(x)

@@ -7,7 +7,7 @@ from torch import Tensor
 
 
 def softmax(scores: Tensor) -> Tensor:
-    """Turn scores into weights that are positive and sum to one along the last axis.
+    """Turn scores into positive weights that sum to 1 on the last axis.
 
     scores: (..., n), of any size. Returns (..., n).
     """
@@ -20,7 +20,8 @@ def softmax(scores: Tensor) -> Tensor:
 def attention_loops(q: Tensor, k: Tensor, v: Tensor) -> Tensor:
     """Attention for one sequence, a query at a time.
 
-    q: (queries, d_k), k: (keys, d_k), v: (keys, d_v). Returns (queries, d_v).
+    q: (queries, d_k), k: (keys, d_k), v: (keys, d_v).
+    Returns (queries, d_v).
     """
     rows = []
     for query in q:
@@ -31,11 +32,17 @@ def attention_loops(q: Tensor, k: Tensor, v: Tensor) -> Tensor:
     return torch.stack(rows)
 
 
-def attention(q: Tensor, k: Tensor, v: Tensor, mask: Tensor | None = None) -> tuple[Tensor, Tensor]:
+def attention(
+    q: Tensor,
+    k: Tensor,
+    v: Tensor,
+    mask: Tensor | None = None,
+) -> tuple[Tensor, Tensor]:
     """Let every query read a weighted average of the values.
 
     q: (..., queries, d_k), k: (..., keys, d_k), v: (..., keys, d_v).
-    mask: boolean, broadcasts to (..., queries, keys). True means "may attend".
+    mask: boolean, broadcasts to (..., queries, keys).
+    True means "may attend".
     Returns output (..., queries, d_v) and weights (..., queries, keys).
     """
     scores = q @ k.transpose(-2, -1) / math.sqrt(q.shape[-1])  # (..., queries, keys)
@@ -46,9 +53,10 @@ def attention(q: Tensor, k: Tensor, v: Tensor, mask: Tensor | None = None) -> tu
 
 
 def masked_softmax(scores: Tensor, mask: Tensor) -> Tensor:
-    """Softmax over the allowed keys. A row with no allowed key gets all zeros.
+    """Softmax over the allowed keys. A row with none gets all zeros.
 
-    scores: (..., keys). mask: boolean, broadcasts to scores. True means "may attend".
+    scores: (..., keys).
+    mask: boolean, broadcasts to scores. True means "may attend".
     Returns (..., keys), with no NaN in the weights or in their gradients.
     """
     has_key = mask.any(dim=-1, keepdim=True)  # (..., 1)

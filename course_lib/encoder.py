@@ -11,9 +11,17 @@ class EncoderBlock(nn.Module):
     """Self-attention, then feed-forward, each inside a residual step."""
 
     def __init__(
-        self, d_model: int, n_heads: int, d_ff: int, dropout: float = 0.0, norm_first: bool = True
+        self,
+        d_model: int,
+        n_heads: int,
+        d_ff: int,
+        dropout: float = 0.0,
+        norm_first: bool = True,
     ) -> None:
-        """Make self_attn, ffn, norm1 and norm2. norm_first chooses Pre-LN over Post-LN."""
+        """Make self_attn, ffn, norm1 and norm2.
+
+        norm_first chooses Pre-LN over Post-LN.
+        """
         super().__init__()
         self.self_attn = MultiHeadAttention(d_model, n_heads)
         self.ffn = FeedForward(d_model, d_ff)
@@ -44,7 +52,10 @@ class Encoder(nn.Module):
         dropout: float = 0.0,
         norm_first: bool = True,
     ) -> None:
-        """Keep the blocks in layers. Only a Pre-LN stack ends in a LayerNorm, final_norm."""
+        """Keep the blocks in layers.
+
+        Only a Pre-LN stack ends in a LayerNorm, final_norm.
+        """
         super().__init__()
         self.layers = nn.ModuleList(
             EncoderBlock(d_model, n_heads, d_ff, dropout, norm_first) for _ in range(n_layers)

@@ -6,10 +6,15 @@ import torch
 from torch import Tensor
 
 
-def is_equivariant(layer: Callable[[Tensor], Tensor], x: Tensor, order: Tensor) -> bool:
-    """Whether reordering the tokens of x reorders the layer's output in the same way.
+def is_equivariant(
+    layer: Callable[[Tensor], Tensor],
+    x: Tensor,
+    order: Tensor,
+) -> bool:
+    """Whether reordering x reorders the layer's output in the same way.
 
-    x: (batch, seq, d_model). order: (seq,), the old position of each token in its new place.
+    x: (batch, seq, d_model).
+    order: (seq,), the old position of each token in its new place.
     Differences of up to 1e-4 count as rounding.
     """
     reordered_first = layer(x[:, order])

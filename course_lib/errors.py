@@ -9,3 +9,11 @@ class OneSentence(BaseException):
 
 class InputError(OneSentence, ValueError):
     """A typed text, a setting, a file or a folder cannot be used. The message says why."""
+
+
+class NoSuchFile(InputError, FileNotFoundError):
+    """A typed name is not that of a file."""
+
+
+class Stopped(OneSentence, KeyboardInterrupt):
+    """Training was interrupted. The message says where, and how to go on."""

@@ -17,9 +17,12 @@ class FeedForward(nn.Module):
     """Widen each token, apply a non-linearity, and narrow it again."""
 
     def __init__(
-        self, d_model: int, d_ff: int, activation: Callable[[Tensor], Tensor] = F.relu
+        self,
+        d_model: int,
+        d_ff: int,
+        activation: Callable[[Tensor], Tensor] = F.relu,
     ) -> None:
-        """Make two nn.Linear layers, up and down, and keep the activation."""
+        """Make two nn.Linears, up and down, and keep the activation."""
         super().__init__()
         self.up = nn.Linear(d_model, d_ff)
         self.down = nn.Linear(d_ff, d_model)

@@ -12,10 +12,14 @@ def padding_mask(tokens: Tensor, pad_id: int) -> Tensor:
     return (tokens != pad_id)[:, None, None, :]
 
 
-def causal_mask(length: int, device: torch.device | str | None = None) -> Tensor:
+def causal_mask(
+    length: int,
+    device: torch.device | str | None = None,
+) -> Tensor:
     """Allow each query its own position and the earlier ones.
 
-    Returns a boolean (length, length) on device: queries down, keys across.
+    Returns a boolean (length, length) on device.
+    Queries go down, and keys across.
     """
     return torch.ones(length, length, dtype=torch.bool, device=device).tril()
 

@@ -27,7 +27,7 @@ class MultiHeadAttention(nn.Module):
     """Project, attend in each head, merge, and project again."""
 
     def __init__(self, d_model: int, n_heads: int) -> None:
-        """Make four nn.Linear layers: q_proj, k_proj, v_proj and out_proj."""
+        """Make four nn.Linears: q_proj, k_proj, v_proj, out_proj."""
         super().__init__()
         self.n_heads = n_heads
         self.q_proj = nn.Linear(d_model, d_model)
@@ -36,12 +36,17 @@ class MultiHeadAttention(nn.Module):
         self.out_proj = nn.Linear(d_model, d_model)
 
     def forward(
-        self, x: Tensor, memory: Tensor | None = None, mask: Tensor | None = None
+        self,
+        x: Tensor,
+        memory: Tensor | None = None,
+        mask: Tensor | None = None,
     ) -> Tensor:
-        """Queries come from x. Keys and values come from memory if it is given, else from x.
+        """Let x read the memory, or itself if there is no memory.
 
+        Queries come from x. Keys and values come from what is read.
         x: (batch, queries, d_model), memory: (batch, keys, d_model).
-        mask: broadcasts to (batch, heads, queries, keys). Returns (batch, queries, d_model).
+        mask: broadcasts to (batch, heads, queries, keys).
+        Returns (batch, queries, d_model).
         """
         source = x if memory is None else memory
         q = split_heads(self.q_proj(x), self.n_heads)  # (batch, heads, queries, d_head)

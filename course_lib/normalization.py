@@ -7,10 +7,13 @@ from torch import Tensor, nn
 
 
 class LayerNorm(nn.Module):
-    """Standardise each token's features, then apply a learned gain and bias."""
+    """Standardise each token, then apply a learned gain and bias."""
 
     def __init__(self, d_model: int, eps: float = 1e-5) -> None:
-        """Make two parameters of shape (d_model,): weight, all ones, and bias, all zeros."""
+        """Make two parameters of shape (d_model,).
+
+        weight starts as all ones, and bias as all zeros.
+        """
         super().__init__()
         self.eps = eps
         self.weight = nn.Parameter(torch.ones(d_model))
@@ -27,14 +30,24 @@ class LayerNorm(nn.Module):
 
 
 def pre_ln(
-    x: Tensor, sublayer: Callable[[Tensor], Tensor], norm: Callable[[Tensor], Tensor]
+    x: Tensor,
+    sublayer: Callable[[Tensor], Tensor],
+    norm: Callable[[Tensor], Tensor],
 ) -> Tensor:
-    """One residual step in the Pre-LN placement. x: (batch, seq, d_model), and so is the result."""
+    """One residual step in the Pre-LN placement.
+
+    x: (batch, seq, d_model). Returns the same shape.
+    """
     return x + sublayer(norm(x))
 
 
 def post_ln(
-    x: Tensor, sublayer: Callable[[Tensor], Tensor], norm: Callable[[Tensor], Tensor]
+    x: Tensor,
+    sublayer: Callable[[Tensor], Tensor],
+    norm: Callable[[Tensor], Tensor],
 ) -> Tensor:
-    """One residual step in the Post-LN placement. x: (batch, seq, d_model), as is the result."""
+    """One residual step in the Post-LN placement.
+
+    x: (batch, seq, d_model). Returns the same shape.
+    """
     return norm(x + sublayer(x))

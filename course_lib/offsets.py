@@ -7,9 +7,10 @@ from torch import Tensor
 
 
 def position_rotation(offset: int, d_model: int) -> Tensor:
-    """The matrix R for which table[p] @ R equals table[p + offset], at every position p.
+    """The matrix R with table[p] @ R == table[p + offset] for every p.
 
-    offset is zero or more, and d_model is even. Returns (d_model, d_model).
+    offset is zero or more, and d_model is even.
+    Returns (d_model, d_model).
     """
     blocks = []
     for column in range(0, d_model, 2):

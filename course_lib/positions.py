@@ -5,8 +5,9 @@ from torch import Tensor
 
 
 def sinusoidal_positions(length: int, d_model: int) -> Tensor:
-    """The position table of the 2017 paper: sines in even columns, cosines in odd ones.
+    """The position table of the 2017 paper.
 
+    Sines are in the even columns, and cosines in the odd ones.
     d_model is even. Returns (length, d_model).
     """
     positions = torch.arange(length).unsqueeze(1)  # (length, 1)

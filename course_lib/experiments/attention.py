@@ -1,6 +1,7 @@
 """Measurements for lesson 01."""
 
 import math
+import re
 import timeit
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,6 +9,8 @@ from functools import partial
 
 import torch
 from torch import Tensor
+
+from course_lib.errors import InputError
 
 Attention = Callable[..., tuple[Tensor, Tensor]]
 
@@ -21,13 +24,31 @@ EMBEDDINGS = {
     "lent": (0.1, 0.8, 0.0),
     "cash": (0.0, 1.0, 0.0),
 }
+# The query, key and value matrices that the lesson sets by hand.
+PROJECTIONS = (
+    torch.tensor([[3.0, 0.0], [0.0, 3.0], [2.5, 2.5]]),
+    torch.tensor([[1.0, 0.0], [0.0, 1.0], [-0.5, -0.5]]),
+    torch.tensor([[1.0, 0.0], [0.0, 1.0], [0.0, 0.0]]),
+)
+MAX_WORDS = 12
+
+
+def toy_words(sentence: str | list[str]) -> list[str]:
+    """The words of a typed sentence, in lower case and without punctuation."""
+    text = " ".join(map(str, sentence)) if isinstance(sentence, list | tuple) else str(sentence)
+    words = re.findall(r"[^\s.,;:!?]+", text.lower())
+    if unknown := [word for word in words if word not in EMBEDDINGS]:
+        raise InputError(
+            f"{unknown[0][:30]!r} is not one of the toy words: {', '.join(EMBEDDINGS)}."
+        )
+    if not 0 < len(words) <= MAX_WORDS:
+        raise InputError(f"A sentence needs from 1 to {MAX_WORDS} words, not {len(words)}.")
+    return words
 
 
 def embed(words: list[str]) -> Tensor:
     """The toy vectors of these words, (len(words), 3)."""
-    if unknown := [word for word in words if word not in EMBEDDINGS]:
-        raise ValueError(f"{unknown[0]!r} is not one of the toy words: {', '.join(EMBEDDINGS)}")
-    return torch.tensor([EMBEDDINGS[word] for word in words])
+    return torch.tensor([EMBEDDINGS[word] for word in toy_words(words)])
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from course_lib.errors import InputError
 from course_lib.experiments.fitting import fit, seeded
 from course_lib.experiments.scale import sized
 from course_lib.feed_forward import FeedForward
@@ -51,13 +52,27 @@ def _size(tensor: Tensor) -> float:
     return tensor.detach().double().square().mean().sqrt().item()
 
 
-def sizes_by_depth(wiring: Wiring, weight_scale: float) -> tuple[list[float], list[float]]:
+def _untrained(wiring: Wiring, weight_scale: float) -> Stack:
+    """Feed-forward sublayers with no biases, and torch's first weights times `weight_scale`."""
+    sublayers: list[nn.Module] = [FeedForward(D_MODEL, D_MODEL) for _ in range(DEPTH)]
+    for parameter in nn.ModuleList(sublayers).parameters():
+        parameter.data *= weight_scale if parameter.ndim > 1 else 0
+    return Stack(wiring, sublayers)
+
+
+def input_kept(wiring: Wiring, weight_scale: float, seed: int = 0) -> list[float]:
+    """The mean cosine between a token and its input, at each depth of an untrained stack."""
+    with seeded(seed), torch.no_grad():
+        states = _untrained(wiring, weight_scale).states(torch.randn(8, LENGTH, D_MODEL))
+    return [F.cosine_similarity(state, states[0], dim=-1).mean().item() for state in states]
+
+
+def sizes_by_depth(
+    wiring: Wiring, weight_scale: float, seed: int = 0
+) -> tuple[list[float], list[float]]:
     """The root mean square of the tokens and of their gradients, through an untrained stack."""
-    with seeded(), torch.enable_grad():
-        sublayers: list[nn.Module] = [FeedForward(D_MODEL, D_MODEL) for _ in range(DEPTH)]
-        for parameter in nn.ModuleList(sublayers).parameters():
-            parameter.data *= weight_scale if parameter.ndim > 1 else 0
-        stack = Stack(wiring, sublayers)
+    with seeded(seed), torch.enable_grad():
+        stack = _untrained(wiring, weight_scale)
         states = stack.states(torch.randn(8, LENGTH, D_MODEL, requires_grad=True))
         output = stack.final_norm(states[-1])
         gradients = torch.autograd.grad((output * torch.randn_like(output)).sum(), states)
@@ -97,6 +112,8 @@ def train_shifter(
     wiring: Wiring, rate: float, warm_up: bool = False, seed: int = 0
 ) -> tuple[Shifter, list[float]]:
     """The trained model, and its loss at each step."""
+    if not 0 < rate <= 1:
+        raise InputError(f"The learning rate must be above 0 and at most 1, not {rate}.")
 
     def batch_loss() -> Tensor:
         rows = torch.randint(SYMBOLS, (16, LENGTH))

@@ -7,6 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from course_lib.errors import InputError
 from course_lib.experiments.fitting import fit, seeded
 from course_lib.experiments.scale import sized
 from course_lib.positions import sinusoidal_positions
@@ -15,6 +16,14 @@ DIGITS, LENGTH, D_MODEL, BATCH = 10, 8, 32, 64
 START, END = DIGITS, DIGITS + 1
 
 Stack = Callable[..., nn.Module]
+
+
+def as_row(digits: list[int]) -> Tensor:
+    """Typed digits as a batch of one, (1, 8)."""
+    is_list = isinstance(digits, list | tuple) and len(digits) == LENGTH
+    if not is_list or any(digit not in range(DIGITS) for digit in digits):
+        raise InputError("Give a list of eight digits from 0 to 9, like [3, 1, 4, 1, 5, 9, 2, 6].")
+    return torch.tensor([digits]).long()
 
 
 def _random_rows(count: int) -> Tensor:
@@ -53,7 +62,7 @@ class Run:
 
     def __repr__(self) -> str:
         return (
-            f"last training loss {self.losses[-1]:.3f}, {self.accuracy:.0%} of new digits right, "
+            f"loss {self.losses[-1]:.3f}, {self.accuracy:.0%} right on new rows, "
             f"{self.example[0]} -> {self.example[1]}"
         )
 

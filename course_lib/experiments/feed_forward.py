@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from course_lib.errors import InputError
 from course_lib.experiments.fitting import fit, seeded
 from course_lib.experiments.scale import sized
 
@@ -38,7 +40,17 @@ def _trained(
 
 def fit_curve(layer_class: Layer, d_ff: int, x: Tensor, y: Tensor) -> nn.Module:
     """A ReLU layer of model width 1, trained to turn x into y."""
-    return _trained(lambda: layer_class(1, d_ff), x, lambda output: F.mse_loss(output, y))
+
+    def build() -> nn.Module:
+        # Corners that start at random bunch up, and more units then fit no better.
+        layer: Any = layer_class(1, d_ff)
+        corners = torch.linspace(x.min().item(), x.max().item(), d_ff + 2)[1:-1]
+        layer.up.weight.data = 2 * torch.where(corners < 0, -1.0, 1.0)[:, None]
+        layer.up.weight.data[1::2] *= -1
+        layer.up.bias.data = -corners * layer.up.weight.data[:, 0]
+        return layer
+
+    return _trained(build, x, lambda output: F.mse_loss(output, y))
 
 
 def signs_agree(points: Tensor) -> Tensor:
@@ -68,7 +80,7 @@ class TimesTable:
 
     def __call__(self, first: int, second: int) -> int:
         if first not in range(10) or second not in range(10):
-            raise ValueError("The layer knows only the digits 0 to 9.")
+            raise InputError("The layer knows only the digits 0 to 9.")
         scores = self.layer(_two_digits(torch.tensor([first, second]).long()))
         tens, units = scores.view(2, 10).argmax(dim=-1).tolist()
         return 10 * tens + units

@@ -6,6 +6,8 @@ from contextlib import contextmanager
 import torch
 from torch import Tensor, nn
 
+from course_lib.errors import Stopped
+
 
 @contextmanager
 def seeded(seed: int = 0) -> Iterator[None]:
@@ -24,14 +26,20 @@ def fit(
 ) -> list[float]:
     """Train with Adam at `rate(step)`, leave the model frozen, and return each step's loss."""
     optimizer = torch.optim.Adam(model.parameters(), betas=betas, fused=True)
-    losses = []
-    with torch.enable_grad():
-        for step in range(steps):
-            optimizer.param_groups[0]["lr"] = rate(step)
-            optimizer.zero_grad()
-            loss = batch_loss()
-            loss.backward()
-            optimizer.step()
-            losses.append(loss.item())
+    losses: list[float] = []
+    try:
+        with torch.enable_grad():
+            for step in range(steps):
+                optimizer.param_groups[0]["lr"] = rate(step)
+                optimizer.zero_grad()
+                loss = batch_loss()
+                loss.backward()
+                optimizer.step()
+                losses.append(loss.item())
+    except KeyboardInterrupt:
+        raise Stopped(
+            f"Stopped after {len(losses)} of {steps} steps. Run this cell again to start\n"
+            "afresh: the cells below may need its result."
+        ) from None
     model.requires_grad_(False).eval()
     return losses

@@ -12,6 +12,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from course_lib.dot_product import attention
+from course_lib.errors import InputError
 from course_lib.experiments.fitting import fit, seeded
 from course_lib.multi_head import split_heads
 
@@ -34,15 +35,18 @@ class Reader:
     losses: list[float]
 
 
-def train_on_neighbours(layer_class: Layer, n_heads: int) -> Reader:
+def train_on_neighbours(layer_class: Layer, n_heads: int, seed: int = 0) -> Reader:
     """The words are fresh random vectors at every step, so there is nothing to memorise."""
+
+    if not isinstance(n_heads, int) or n_heads < 1 or D_MODEL % n_heads:
+        raise InputError(f"The heads share {D_MODEL} features, so use 1, 2, 4, 8 or 16 of them.")
 
     def batch_loss() -> Tensor:
         words = torch.randn(32, LENGTH, WORD_WIDTH)
         neighbours = torch.cat([words.roll(1, dims=1), words.roll(-1, dims=1)], dim=-1)
         return F.mse_loss(layer(with_positions(words)), neighbours)
 
-    with seeded():
+    with seeded(seed):
         layer = layer_class(D_MODEL, n_heads)
         return Reader(layer, fit(layer, batch_loss, 200, lambda _: 0.02))
 
@@ -50,14 +54,14 @@ def train_on_neighbours(layer_class: Layer, n_heads: int) -> Reader:
 def encode(words: list[str]) -> Tensor:
     """Eight words as a batch of one, (1, 8, 16). Each different word gets a random vector."""
     if len(words) != LENGTH:
-        raise ValueError(f"The layer was trained on {LENGTH} words at a time, not {len(words)}.")
+        raise InputError(f"The layer was trained on {LENGTH} words at a time, not {len(words)}.")
     with seeded():
         table = torch.linalg.qr(torch.randn(LENGTH, WORD_WIDTH)).Q * math.sqrt(WORD_WIDTH)
     return with_positions(table[[words.index(word) for word in words]][None])
 
 
-def neighbour_table(readers: dict[str, Reader], words: list[str]) -> str:
-    """For each word, the words that each layer's output is made of, left and right."""
+def neighbours_found(reader: Reader, words: list[str]) -> list[tuple[str, str]]:
+    """For each word, the words that make up a quarter or more of each half of its output."""
     x = encode(words)
     vectors = {word: x[0, words.index(word), :WORD_WIDTH] for word in words}
 
@@ -66,11 +70,17 @@ def neighbour_table(readers: dict[str, Reader], words: list[str]) -> str:
         found = [word for word, vector in vectors.items() if half @ vector / WORD_WIDTH > 0.25]
         return "+".join(found) or "?"
 
+    halves = reader.layer(x)[0].unflatten(-1, (2, WORD_WIDTH))
+    return [(named(left), named(right)) for left, right in halves]
+
+
+def neighbour_table(readers: dict[str, Reader], words: list[str]) -> str:
+    """What each layer reports to the left and right of each word, as a table."""
     columns = [["word", *words]]
     for name, reader in readers.items():
-        halves = reader.layer(x)[0].split(WORD_WIDTH, dim=-1)
+        halves = zip(*neighbours_found(reader, words), strict=True)
         for side, half in zip(("left", "right"), halves, strict=True):
-            columns.append([f"{name}: {side}", *map(named, half)])
+            columns.append([f"{name}: {side}", *half])
     padded = [[cell.ljust(max(map(len, column))) for cell in column] for column in columns]
     return "\n".join("   ".join(row).rstrip() for row in zip(*padded, strict=True))
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from typing import Any
 
 import torch
 from matplotlib.axes import Axes
@@ -149,7 +150,11 @@ def side_by_side(matrices: dict[str, Tensor], alt: str, words: list[str] | None 
     """Matrices of scores or weights, queries down and keys across."""
     figure, axes = panels(len(matrices), size=(3.7 * len(matrices), 3.3))
     for ax, (title, matrix) in zip(axes, matrices.items(), strict=True):
-        heatmap(ax, matrix, words, words, title=title)
+        reach = matrix.nan_to_num().abs().max().item() if matrix.is_floating_point() else 1
+        look: dict[str, Any] = {"numbers": "{:.2f}" if matrix.is_floating_point() else "{:.0f}"}
+        if (matrix < 0).any():
+            look |= {"cmap": "RdBu_r", "vmin": -reach, "vmax": reach}
+        heatmap(ax, matrix, words, words, title=title, **look)
     return Picture(figure, alt)
 
 

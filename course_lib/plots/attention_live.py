@@ -1,14 +1,83 @@
 """Live figures for lesson 01."""
 
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
 from torch import Tensor
 
 from course_lib import live
-from course_lib.experiments.attention import Attention
+from course_lib.dot_product import attention_loops
+from course_lib.errors import InputError
+from course_lib.experiments.attention import PROJECTIONS, Attention, embed, toy_words
 from course_lib.live import Drawing, LiveFigure, Scene, number
 from course_lib.palette import GREY, KEY, OUTPUT, QUERY, VALUE, WEIGHT
+
+
+def two_banks(
+    attend: Callable[..., Tensor] = attention_loops,
+    projections: Sequence[Tensor] = PROJECTIONS,
+    sentences: Sequence[str] = ("river bank flooded", "the bank lent cash"),
+) -> LiveFigure:
+    """Where self-attention moves each toy word of each sentence, and what that word read."""
+    typed = [toy_words(each) for each in ([sentences] if isinstance(sentences, str) else sentences)]
+    if not typed:
+        raise InputError('Give at least one sentence, such as "the river bank".')
+
+    def draw(words: list[str], word: int) -> Scene:
+        x, word = embed(words), min(word, len(words) - 1)
+        q, k, v = (x @ projection for projection in projections)
+        output = attend(q, k, v)[word, :2]
+        weights = attend(q, k, torch.eye(len(words)))[word]  # these values give the weights back
+        others = {name: x[i, :2] for i, name in enumerate(words) if name != words[word]}
+        meanings = live.plane(
+            *(live.dot(at, name, GREY, below=name == "river") for name, at in others.items()),
+            live.dot(x[word, :2], words[word], QUERY),
+            live.arrow(output, "", OUTPUT, start=x[word, :2], width=3),
+            x=(-0.15, 1.3), y=(-0.15, 1.15), xlabel="about water", ylabel="about money",
+            size=(250, 224),
+        )  # fmt: skip
+        reading = live.column(
+            live.chips(words, "sentence", QUERY, lit=word, point="word", width=270),
+            live.bars(weights, words, "weights", WEIGHT, label_width=48),
+        )
+        before, after = (", ".join(map(number, at.tolist())) for at in (x[word, :2], output))
+        return live.scene(
+            live.row(meanings, reading, align="top"),
+            says=f"“{words[word]}” goes in as ({before}) and comes out as ({after}).",
+        )
+
+    start = typed[0].index("bank") if "bank" in typed[0] else 0
+    return live.live(
+        draw,
+        "Attention moves a word towards the words that it reads. The same bank moves towards "
+        "water in one sentence and towards money in another.",
+        words=live.choice("sentence", {" ".join(words): words for words in typed}),
+        word=live.point("a word of the sentence", max(map(len, typed)), start=start),
+    )
+
+
+def sharpen_a_softmax(softmax: Callable[[Tensor], Tensor]) -> LiveFigure:
+    """Four scores, multiplied and shifted, and their weights."""
+    base, names = torch.tensor([1.0, 0.0, 2.0, 1.5]), [f"key {j}" for j in range(4)]
+
+    def draw(factor: float, shift: float) -> Scene:
+        scores = base * factor + shift
+        weights = softmax(scores)
+        return live.scene(
+            live.row(
+                live.bars(scores, names, "scores", KEY, span=(-10, 30), style="{:.1f}"),
+                live.bars(weights, names, "weights", WEIGHT),
+            ),
+            says=f"The largest weight is {weights.max():.0%}.",
+        )
+
+    return live.live(
+        draw,
+        "Adding to the scores changes no weight. Multiplying goes from even weights to one winner.",
+        factor=live.slider("multiply by", [0, 0.1, 0.3, 0.5, 1, 2, 3, 5, 10], start=1),
+        shift=live.slider("then add", [-10, -5, 0, 5, 10], start=0),
+    )
 
 
 def drag_a_query(attention: Attention) -> LiveFigure:

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from course_lib import masks
 from course_lib.dot_product import attention
 from course_lib.experiments.blocks import influence
-from course_lib.experiments.digits import START, Run
+from course_lib.experiments.digits import START, Run, as_row
 from course_lib.experiments.fitting import seeded
 from course_lib.explorer import record_attention
 from course_lib.plots.canvas import Picture, heatmap, panels
@@ -83,8 +83,9 @@ def sorting_training(masked: Run, unmasked: Run) -> Picture:
 
 
 def sorting_maps(masked: Run, unmasked: Run, digits: list[int]) -> Picture:
-    written = sorted(digits)
-    inputs = torch.tensor([digits]), torch.tensor([[START, *written]])
+    row = as_row(digits)
+    written = sorted(row[0].tolist())
+    inputs = row, torch.tensor([[START, *written]])
     labels = ["start", *map(str, written)]
     figure, axes = panels(2, size=(8, 3.7))
     runs = {"causal mask": masked, "no mask": unmasked}

@@ -9,7 +9,7 @@ from matplotlib.patches import Circle
 from torch import Tensor, nn
 
 from course_lib.experiments.blocks import stream_sizes
-from course_lib.experiments.digits import Run
+from course_lib.experiments.digits import Run, as_row
 from course_lib.experiments.fitting import seeded
 from course_lib.explorer import record_attention
 from course_lib.multi_head import MultiHeadAttention
@@ -29,7 +29,7 @@ def two_orders() -> Picture:
         labels = {"xlabel": "feature of the output", "ylabel": "token", "title": " ".join(sentence)}
         output = layer(x[:, order])[0]
         heatmap(
-            ax, output, sentence, None, **labels, numbers="{:.2f}", cmap="RdBu", vmin=-3, vmax=3
+            ax, output, sentence, None, **labels, numbers="{:.2f}", cmap="RdBu_r", vmin=-3, vmax=3
         )
     return Picture(
         figure,
@@ -42,7 +42,7 @@ def position_table(positions: Table) -> Picture:
     table = positions(64, 32)
     figure, (left, right) = panels(2, size=(8.6, 3.6))
     image = heatmap(
-        left, table, xlabel="column", ylabel="position", numbers=None, cmap="RdBu", aspect="auto"
+        left, table, xlabel="column", ylabel="position", numbers=None, cmap="RdBu_r", aspect="auto"
     )
     left.set_title("entries of the table")
     figure.colorbar(image, ticks=(-1, 0, 1))
@@ -91,7 +91,7 @@ def rotation(position_rotation: Table, offset: int = 2) -> Picture:
     names, matrix = [0, 9, 16], position_rotation(offset, 12).float()
     starts = sinusoidal_positions(17, 12)[names]
     figure, (left, *clocks) = panels(3, size=(9, 3.1))
-    look: dict[str, Any] = {"numbers": None, "cmap": "RdBu", "vmin": -1, "vmax": 1}
+    look: dict[str, Any] = {"numbers": None, "cmap": "RdBu_r", "vmin": -1, "vmax": 1}
     title = f"R for an offset of {offset}"
     image = heatmap(left, matrix, None, None, xlabel="column", ylabel="row", title=title, **look)
     figure.colorbar(image, shrink=0.8, ticks=(-1, 0, 1))
@@ -163,10 +163,10 @@ def reversal_training(with_positions: Run, without: Run) -> Picture:
 
 def reversal_maps(with_positions: Run, without: Run, digits: list[int]) -> Picture:
     figure, axes = panels(2, size=(7.8, 3.7))
-    labels = list(map(str, digits))
+    row, labels = as_row(digits), list(map(str, digits))
     runs = {"with positions": with_positions, "without": without}
     for ax, (title, run) in zip(axes, runs.items(), strict=True):
-        (weights,) = record_attention(run.model, torch.tensor([digits])).values()
+        (weights,) = record_attention(run.model, row).values()
         image = heatmap(
             ax, weights[0, 0], labels, labels, title=title, numbers=None, vmin=0, vmax=1
         )

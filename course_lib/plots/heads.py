@@ -42,7 +42,10 @@ def blur() -> Picture:
     heatmap(two, pairs, [*roles], columns, title="two heads", vmin=0, vmax=1)
     one.set(xlabel="feature of the output", ylabel="sentence")
     two.set(xlabel="feature of the output", ylabel="")
-    alt = "What bites reads. One head gives both sentences the same vector. Two heads do not."
+    alt = (
+        "What bites reads, if it can find its subject and its object. One head gives both "
+        "sentences the same vector. Two heads do not."
+    )
     return Picture(figure, alt)
 
 

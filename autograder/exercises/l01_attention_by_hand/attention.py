@@ -206,7 +206,7 @@ EXERCISE = CodeExercise(
     hints=Hints(
         idea="One matrix product gives every query's dot product with every key. A second gives "
         "every weighted average. Name axes from the end, and leading axes take care of themselves.",
-        formula=r"$W = \mathrm{softmax}(QK^\top / \sqrt{d_k})$ and the output is $WV$. Blocked "
+        formula=r"$A = \mathrm{softmax}(QK^\top / \sqrt{d_k})$ and the output is $AV$. Blocked "
         r"scores become $-\infty$ before the softmax.",
         outline="Multiply the queries by the keys with their last two axes swapped. Scale. If "
         "there is a mask, overwrite the blocked scores. Softmax. Multiply by the values.",

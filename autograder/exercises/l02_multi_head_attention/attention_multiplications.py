@@ -97,7 +97,7 @@ def _multiplications(seq: int, d_model: int, heads: int) -> Problem:
         ),
         Step(
             "break_even",
-            "the length at which scores plus averaging equal the projections",
+            "length where scores + averaging = projections",
             # Plain integers, because NumPy would let lines of zeros give 0 // 0 = 0.
             lambda lines: (
                 seq * int(lines["projections"]) // int(lines["scores"] + lines["averaging"])

@@ -46,7 +46,7 @@ def _follow(tokens: int, heads: int, d_head: int, feature: int, head: int, place
             ),
             Step(
                 "merged",
-                f"the feature that place {place} of head {head} becomes after the merge",
+                f"the feature that place {place} of head {head} merges into",
                 lambda _: head * d_head + place,
                 (
                     Slip.of(_DEALT, lambda _: place * heads + head),
@@ -57,7 +57,7 @@ def _follow(tokens: int, heads: int, d_head: int, feature: int, head: int, place
             ),
             Step(
                 "reshaped",
-                "[token, feature] that the straight reshape puts at index (1, 0, 0)",
+                "[token, feature] that reshape puts at (1, 0, 0)",
                 lambda _: divmod(tokens * d_head, width),
                 (
                     Slip(

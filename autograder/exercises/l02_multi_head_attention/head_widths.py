@@ -55,7 +55,7 @@ def _widths(models: Sequence[tuple[str, int, int]]) -> Problem:
             ),
             attention_parameters(
                 "parameters",
-                "weights and biases in one attention layer of the base model",
+                "in one attention layer of the base model",
                 *base[1:],
             ),
             Step(
@@ -83,7 +83,7 @@ def _own_numbers(rng: random.Random) -> Problem:
         gpt2="d_head of model B",
         gpt3="d_head of model C",
         llama_heads="the number of heads of model D",
-        parameters="weights and biases in one attention layer of model A",
+        parameters="in one attention layer of model A, with biases",
     )
 
 

@@ -13,16 +13,16 @@ EXERCISE = CodeExercise(
     reference=post_ln,
     title="a Post-LN step",
     difficulty="Easy",
-    minutes=4,
+    minutes=5,
     criteria=PLACEMENT_CRITERIA,
     mistakes=placement_mistakes(
         POST_LN_STEP,
         "In Post-LN the norm is the last thing to happen, and it sees both paths together.",
     ),
     hints=Hints(
-        idea="Follow the left-hand diagram from the bottom. Each box is one call.",
+        idea="If whatever leaves the step is normalised, which of the three must come last?",
         formula=r"$y = \mathrm{LN}(x + f(x))$",
         outline="Run the sublayer on the input. Add the input. Normalise the sum.",
     ),
-    help=IN_PLACE_HELP,
+    help={**IN_PLACE_HELP, "Show me the formula": r"$y = \mathrm{LN}(x + f(x))$"},
 )

@@ -13,14 +13,14 @@ EXERCISE = CodeExercise(
     reference=pre_ln,
     title="a Pre-LN step",
     difficulty="Easy",
-    minutes=4,
+    minutes=5,
     criteria=PLACEMENT_CRITERIA,
     mistakes=placement_mistakes(
         PRE_LN_STEP,
         "In Pre-LN only the sublayer sees the normalised tensor. The skip carries the input.",
     ),
     hints=Hints(
-        idea="Follow the right-hand diagram from the bottom. The paths part before the norm.",
+        idea="There are two paths from `x` to the sum. The norm may lie on only one of them.",
         formula=r"$y = x + f(\mathrm{LN}(x))$",
         outline="Normalise the input under a new name. Run the sublayer on that. Add the original.",
     ),
@@ -28,5 +28,6 @@ EXERCISE = CodeExercise(
         "I normalise first and it still fails": "If you store the normalised tensor under the "
         "name `x`, what is left for the skip path?",
         **IN_PLACE_HELP,
+        "Show me the formula": r"$y = x + f(\mathrm{LN}(x))$",
     },
 )

@@ -39,13 +39,13 @@ def _gradients(answer: Any, trial: Trial) -> None:
 
 _GATE = "0.5 * (1 + torch.erf(x / math.sqrt(2)))"
 _USE_ERF = "The exercise asks for the exact form, which needs `torch.erf`."
-_ROOT_TWO = "Compare what you pass to `erf` with the formula for Φ."
+_ROOT_TWO = "The chance of lying between −x and x is erf(x / √2)."
 
 EXERCISE = CodeExercise(
     reference=gelu,
     title="GELU",
     difficulty="Easy",
-    minutes=6,
+    minutes=8,
     criteria=(
         Criterion("values", 1, _values),
         Criterion("any input", 0.5, _any_input),
@@ -124,5 +124,8 @@ EXERCISE = CodeExercise(
         "I get an error about converting to a scalar": "`math.erf` takes one number. `torch.erf` "
         "takes a tensor.",
         "`torch.sqrt(2)` raises an error": "It wants a tensor. For a number, use `math.sqrt`.",
+        "How do I get from erf to the gate?": "Draw the bell curve, and take a positive $x$. Half "
+        "of the area lies below 0. What share of the area between $-x$ and $x$ lies above 0?",
+        "Show me the formula": r"$\Phi(x) = \tfrac12 + \tfrac12\,\mathrm{erf}(x / \sqrt 2)$",
     },
 )

@@ -72,7 +72,7 @@ def _masking(position: int, count: int) -> Step:
     keys = np.arange(count)
     return Step(
         "masked",
-        "the scaled scores after masking (minus infinity is -math.inf)",
+        "after masking (minus infinity is -math.inf)",
         lambda lines: np.where(keys <= position, lines["scaled"], -np.inf),
         (
             Slip(
