@@ -24,7 +24,7 @@ class _Lesson:
             if item in self.master.exercises:
                 yield self._exercise(item)
             else:
-                yield question_row(self.master, item, self.saved and self.saved.work)
+                yield question_row(self.master, item, self.saved.work if self.saved else None)
 
     def _exercise(self, item: str) -> Row:
         exercise = curriculum().find(item)
