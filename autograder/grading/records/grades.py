@@ -90,7 +90,7 @@ def counted_lessons(term: Term) -> dict[str, float]:
 def _with_times(term: Term, grade: LessonGrade) -> LessonGrade:
     policy, key = term.policy, (grade.learner.id, grade.lesson)
     due = policy.due(*key)
-    arrival = grade.counted and policy.handed_in.get(key, grade.counted.submitted_at)
+    arrival = policy.handed_in.get(key, grade.counted.submitted_at) if grade.counted else None
     return replace(
         grade,
         due=policy.on_course_clock(grade.lesson, due),
