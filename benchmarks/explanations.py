@@ -1,6 +1,6 @@
 """How often a report names or locates a mistake that nobody listed, and whether it is true.
 
-python -m benchmarks.explanations {pairs,mutants,fresh,later}
+python -m benchmarks.explanations {pairs,mutants,fresh,later,blind}
 """
 
 import argparse
@@ -166,6 +166,7 @@ KINDS: dict[str, Callable[[CodeExercise, random.Random], Iterator[WrongAnswer]]]
     "mutants": mutated,
     "fresh": partial(written, "unlisted"),
     "later": partial(written, "unlisted_later"),
+    "blind": partial(written, "unlisted_blind"),
 }
 
 
