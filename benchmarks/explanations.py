@@ -105,6 +105,8 @@ def reported(wrong: WrongAnswer) -> tuple[Result, Any, float] | None:
 def standing(wrong: WrongAnswer, result: Result) -> str:
     if result.mistake in {mistake.id for mistake in wrong.exercise.mistakes}:
         return "named"
+    if result.mistake == "misnamed_submodule" and wrong.lines and "In that place" in str(result):
+        return "no line"  # it is told of its names, and not of the slip
     if result.mistake in ("missing_super_init", "wrong_signature", "misnamed_submodule"):
         return "named"  # these say all that is wrong, and point at no line
     raised_at = re.findall(r"^At line (\d+)", "\n".join(result.evidence), re.MULTILINE)

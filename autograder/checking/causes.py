@@ -50,6 +50,14 @@ _CAUSES = {
         "A value is `None`: perhaps an optional argument that was left out, or the result of a "
         "function that returns nothing."
     ),
+    r"NameError: name '(np|numpy|einops)' is not": "`{0}` has not been imported in this kernel.",
+    r"is not a Module subclass": (
+        "`nn.Sequential` and `nn.ModuleList` hold only modules, and this is something else."
+    ),
+    r"AttributeError: '(\w+)' object has no attribute '(\w+)'": (
+        "This `{0}` has nothing called `{1}`. Is it the object that you mean, and is the name "
+        "spelt as where it is set?"
+    ),
     r"NameError: name '(\w+)' is not defined": (
         "Nothing called `{0}` exists there. Look for a misspelling, a missing `self.` or a cell "
         "that has not been run."

@@ -11,7 +11,7 @@ from autograder.checking.probe import INPUTS_CHANGED, PAPER
 from autograder.checking.result import Mark, Result
 from autograder.spec.arrays import unpack
 from autograder.spec.evidence import Evidence, Fault, FaultKind
-from autograder.spec.exercise import CodeExercise
+from autograder.spec.exercise import CodeExercise, Criterion
 from autograder.spec.lesson import Exercise
 from autograder.spec.paper import PaperExercise
 from autograder.spec.trial import CUTS_THE_GRAPH
@@ -77,6 +77,14 @@ def judge(exercise: Exercise, evidence: Evidence, seed: int, explain: bool = Tru
         nudge=mistake.nudge,
         is_accounted_for=is_whole,
     )
+
+
+def about_criterion(
+    exercise: CodeExercise, evidence: Evidence, seed: int, result: Result, criterion: Criterion
+) -> Result:
+    """The result, with a headline and evidence that are drawn from one failing criterion alone."""
+    seen = findings(evidence.of(criterion.name), expectations(exercise, seed)[criterion.name])
+    return _observed(exercise, replace(result, comparison=None), list(seen))
 
 
 def _hedged(headline: str, criterion: str) -> str:

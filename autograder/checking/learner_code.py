@@ -5,7 +5,7 @@ import functools
 import inspect
 import linecache
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from types import CodeType, FrameType, FunctionType
 from typing import Any
 
@@ -83,19 +83,44 @@ def _globals_read(code: CodeType) -> Iterator[str]:
 
 def quote_line(frame: FrameType, number: int) -> str:
     """`line 7, in forward: ...`, with no file name: a cell's is a meaningless temporary path."""
-    text = linecache.getline(frame.f_code.co_filename, number).strip()
-    place = f"line {line_in_cell(frame.f_code.co_filename, number)}, in {frame.f_code.co_name}"
+    filename = file_of(frame.f_code)
+    text = linecache.getline(filename, number).strip()
+    place = f"line {line_in_cell(filename, number)}, in {frame.f_code.co_name}"
     return f"{place}: {text[:200]}" if text else place
 
 
+def file_of(code: CodeType) -> str:
+    """The name under which `linecache` has the code's lines. `%%time` leaves none, so look back."""
+    shell = notebook_shell()
+    if code.co_filename != "<timed exec>" or not shell:
+        return code.co_filename
+    for cell in reversed(shell.history_manager.input_hist_raw):
+        magic, _, body = cell.lstrip().partition("\n")
+        if magic.startswith("%%time"):
+            source, filename = shell.transform_cell(body), f"<timed cell {hash(cell)}>"
+            with suppress(SyntaxError):
+                if code in _code_inside(compile(source, filename, "exec", dont_inherit=True)):
+                    lines = source.splitlines(keepends=True)
+                    linecache.cache[filename] = (len(source), None, lines, filename)
+                    return filename
+    return code.co_filename
+
+
+def _code_inside(code: CodeType) -> Iterator[CodeType]:
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield constant
+            yield from _code_inside(constant)
+
+
 def line_in_cell(filename: str, number: int) -> int:
-    """A line's number as the learner sees it. IPython does not count blank lines at the top."""
+    """A line's number as the learner sees it. IPython skips blank lines and magics at the top."""
     shell = notebook_shell()
     ran = "".join(linecache.getlines(filename)).rstrip().splitlines() if shell else []
     for cell in reversed(shell.history_manager.input_hist_raw) if ran else ():
         typed = cell.rstrip().splitlines()
         above, pairs = typed[: -len(ran)], zip(typed[-len(ran) :], ran, strict=False)
         is_same = all(a.strip() == b.strip() or "get_ipython()" in b for a, b in pairs)
-        if is_same and len(typed) >= len(ran) and not any(map(str.strip, above)):
+        if is_same and len(typed) >= len(ran) and all(x.strip()[:2] in ("", "%%") for x in above):
             return number + len(above)
     return number

@@ -15,6 +15,7 @@ from autograder.checking.seeds import SECRET_VARIABLE
 from autograder.exercises import CURRICULUM
 from benchmarks.explanations import MARK, measure
 from tests.answers.unlisted import WRONG
+from tests.answers.unlisted_blind import WRONG as BLIND
 from tests.kernel.learner import kernel
 
 
@@ -110,7 +111,7 @@ def attention(q, k, v, mask=None):
 """
     result = check("attention", answer("attention", source))
     assert "still one of the model answer's on line 2" in result.location[0]
-    assert "never computes on line 3" in result.location[1]
+    assert "never has the numbers that you have on line 3" in result.location[1]
 
 
 @pytest.mark.parametrize(
@@ -153,6 +154,44 @@ def test_a_headline_blames_only_a_call_that_is_there():
     wrong = answer("gelu", "def gelu(x):\n    return x * (1 + math.tanh(x)) / 2")
     text = str(check("gelu", wrong))
     assert "math.erf" not in text and "used as one plain number" in text
+
+
+def unseen(name, index):
+    return check(name, answer(name, BLIND[name][index]))
+
+
+@pytest.mark.parametrize(
+    ("name", "index", "line", "words"),
+    [
+        ("draw", 0, 9, "One more line would make the whole check pass. Put it just below"),
+        ("attention_loops", 1, 3, "Moving or re-indenting one line"),
+        ("error_rates", 0, 6, "put the first wrong value right"),
+        ("split_qkv", 0, 5, "computed again"),
+        ("LayerNorm", 0, 11, "One small change"),
+    ],
+)
+def test_each_kind_of_lead_has_its_own_words(name, index, line, words):
+    result = unseen(name, index)
+    assert result.line == line and words in result.location[-1]
+
+
+def test_one_of_two_slips_is_not_told_as_if_all_else_were_right():
+    result = unseen("causal_mask", 1)
+    assert result.second_mistake and "right pattern" not in str(result)
+
+
+def test_headline_line_and_example_are_about_the_same_slip():
+    assert "blocked key" not in str(unseen("attention", 2))
+    assert "layer(x, memory)" in unseen("MultiHeadAttention", 2).example  # as in the error
+
+
+def test_tuples_and_dictionaries_make_small_examples():
+    unseen("adamw_update", 0)
+    _, _, (m, _), _, _, betas, _ = example("adamw_update")
+    assert m.numel() <= 4 and all(round(beta, 2) == beta for beta in betas)
+    assert "expected  (" in str(unseen("merge_pair", 0)) and len(example("merge_pair")[1]) == 2
+    wrong = answer("count_pairs", "def count_pairs(c):\n    return {k[:2]: 7 for k in c}")
+    assert check("count_pairs", wrong).example[0].startswith("chunks = {(")
 
 
 def test_nan_breaks_no_property():
@@ -257,11 +296,13 @@ def test_quoted_code_stays_text():
 
 def test_lines_are_numbered_as_in_the_cell(tmp_path):
     text = next(each for each in WRONG["LayerNorm"] if "x - mu /" in each)
-    cells = ["import torch\nfrom torch import nn\nfrom autograder import check", f"\n\n{text}"]
-    cells.append("assert check('LayerNorm', LayerNorm).line == 12")
+    cells = ["import torch\nfrom torch import nn\nfrom autograder import check"]
+    for opening in ("\n\n", "%%time\n", "%%time\n\n\n", "%%capture\n"):
+        line = 10 + opening.count("\n")
+        cells += [opening + text, f"assert check('LayerNorm', LayerNorm).line == {line}"]
     with kernel(tmp_path) as client:
         replies = [client.execute_interactive(c, output_hook=id, timeout=300) for c in cells]
-    assert [reply["content"]["status"] for reply in replies] == ["ok"] * 3
+    assert [reply["content"]["status"] for reply in replies] == ["ok"] * len(cells)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs interval timers")

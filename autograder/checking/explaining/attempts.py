@@ -11,7 +11,7 @@ from autograder.checking.judge import judge
 from autograder.checking.probe import observe, probe
 from autograder.checking.renamed import Caller
 from autograder.checking.watch import Watch
-from autograder.spec.evidence import Array
+from autograder.spec.evidence import Array, Fault
 from autograder.spec.exercise import CodeExercise, Criterion
 from autograder.spec.trial import Note
 
@@ -22,14 +22,21 @@ OVERHEAD = 500
 
 
 class _Parted(BaseException):
-    """Ends a trial at its first wrong record."""
+    """Ends a trial at its first wrong record. Its argument is the failure."""
 
 
 @dataclass(frozen=True)
 class Failure:
-    """`note` is the first wrong record's. An exception, or a changed input, has none."""
+    """How a trial ended: at a wrong record, at a fault, or else with an input changed."""
 
-    note: Note | None = None
+    right_records: int
+    note: Note | None = None  # the wrong record's
+    due: Array | None = None  # what that record should have been
+    fault: Fault | None = None
+
+    @property
+    def is_changed_input(self) -> bool:
+        return self.due is None and self.fault is None
 
 
 @dataclass(frozen=True)
@@ -42,26 +49,28 @@ class Attempts:
         self, answer: Any, criterion: Criterion, work: int = MAX_WORK, caller: Caller | None = None
     ) -> Failure | None:
         """None if the answer meets the criterion. Raises Exceeded if it takes more work."""
-        expected, wrong = expectations(self.exercise, self.seed)[criterion.name], []
+        expected, right = expectations(self.exercise, self.seed)[criterion.name], list[str]()
 
         def on_record(name: str, record: Array) -> None:
-            note = expected.notes.get(name)
-            if note is None or compare(name, record, expected.values[name], note):
-                if note is None and name.startswith("gradient"):
-                    return  # of a parameter that the reference does not have
-                wrong.append(note)
-                raise _Parted
+            if name in expected.notes:
+                note, due = expected.notes[name], expected.values[name]
+                if compare(name, record, due, note):
+                    raise _Parted(Failure(len(right), note, due))
+                right.append(name)
+            elif not name.startswith("gradient"):  # a spare parameter may have one
+                raise _Parted(Failure(len(right), due=record))
 
         self.meter.allow(work)
         try:
             seen, trial = observe(
                 self.exercise, answer, criterion, self.seed, False, caller or self.call, on_record
             )
-        except _Parted:
-            return Failure(wrong[0])
+        except _Parted as parted:
+            failure: Failure = parted.args[0]
+            return failure
         self.meter.tick(0)
         is_changed = trial.changed_input and not self.exercise.may_change_inputs
-        return Failure() if seen.fault or is_changed else None
+        return Failure(len(right), fault=seen.fault) if seen.fault or is_changed else None
 
     def meets(self, answer: Any, criterion: Criterion, work: int) -> bool:
         try:

@@ -3,7 +3,7 @@
 import ast
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -12,6 +12,7 @@ from autograder.checking.explaining.small_changes import with_operand
 from autograder.checking.explaining.tracing import Trace
 from autograder.checking.explaining.trees import (
     expression,
+    is_stored,
     mapped,
     operands,
     size,
@@ -54,7 +55,7 @@ def held_values(trace: Trace, function: ast.FunctionDef) -> dict[str, list[Value
         name = variable(node)
         if name and (name.startswith("self.") or function_of(trace, node) is function):
             found[name] += [event.value for event in trace.by_node.get(node, ())]
-            if isinstance(node, ast.arg) or _is_stored(node):
+            if isinstance(node, ast.arg) or is_stored(node):
                 own.add(name)
     found = defaultdict(list, {name: held for name, held in found.items() if name in own})
     for name in trace.members:  # those that were set by `setattr` or `register_buffer` too
@@ -69,6 +70,7 @@ class Lender:
 
     divergence: Divergence
     function: ast.FunctionDef
+    _known_counterparts: dict[ast.AST, list[Any]] = field(default_factory=dict)
 
     @cached_property
     def scope(self) -> dict[str, list[Value]]:
@@ -123,7 +125,7 @@ class Lender:
             node
             for node in self._nodes
             if isinstance(node, ast.expr) and not isinstance(node, ast.Slice | ast.Starred)
-            if node not in methods and not isinstance(getattr(node, "ctx", None), ast.Store)
+            if node not in methods and not is_stored(node)
             if not isinstance(getattr(node, "value", None), str)
         ]
 
@@ -185,15 +187,15 @@ class Lender:
 
     def _counterparts(self, node: ast.AST) -> list[str]:
         """The learner's variables that may play this one's part, likeliest first."""
-        if node not in self._known:
+        if node not in self._known_counterparts:
             name, value = variable(node), self._value(node)
             model = function_of(self.divergence.ours, node)
             places = zip(model.args.args, self.function.args.args, strict=False)
             is_twin = self.function is self.divergence.theirs.program.answer
             is_twin |= model.name == self.function.name
             alike = [b.arg for a, b in places if a.arg == name and is_twin] + [name]
-            if isinstance(getattr(node, "ctx", None), ast.Store):  # as where it is next read
-                reads = (n for n in self._nodes if variable(n) == name and not _is_stored(n))
+            if is_stored(node):  # as where it is next read
+                reads = (n for n in self._nodes if variable(n) == name and not is_stored(n))
                 value = self._value(next(reads, node))
             equal = [
                 other
@@ -201,18 +203,10 @@ class Lender:
                 if value and value.arrays and any(map(value.equals, held[:30]))
             ]
             ranked = [n for n in alike if n in equal or not (value and value.is_telling)]
-            self._known[node] = [
+            self._known_counterparts[node] = [
                 n for n in dict.fromkeys(ranked + equal + alike) if n in self.scope
             ]
-        return self._known[node]
-
-    @cached_property
-    def _known(self) -> dict[ast.AST, list[Any]]:
-        return {}
-
-
-def _is_stored(node: ast.AST) -> bool:
-    return isinstance(getattr(node, "ctx", None), ast.Store)
+        return self._known_counterparts[node]
 
 
 def _bound_in(code: ast.AST) -> set[str]:

@@ -105,12 +105,16 @@ def outcome(
         return {RAISES: pack(message[:160])}, subject
 
 
-def _results(result: Any) -> Iterator[tuple[str, Any]]:
-    holds_tensors = isinstance(result, list) and any(isinstance(x, Tensor) for x in result)
-    if holds_tensors or isinstance(result, tuple):
-        yield from ((f"result[{index}]", part) for index, part in enumerate(result))
+def _results(result: Any, name: str = "result") -> Iterator[tuple[str, Any]]:
+    """The parts to compare one by one. A sequence of ids is one part."""
+    apart = Tensor | tuple | float if isinstance(result, tuple) else Tensor
+    if isinstance(result, list | tuple) and any(isinstance(x, apart) for x in result):
+        for index, part in enumerate(result):
+            yield from _results(part, f"{name}[{index}]")
+    elif isinstance(result, nn.Module):
+        yield from ((f"{name}.{path}", weight) for path, weight in result.named_parameters())
     else:
-        yield "result", result
+        yield name, result
 
 
 def _afterwards(arguments: dict[str, Any]) -> Iterator[tuple[str, Any]]:
@@ -136,15 +140,21 @@ def _gradients(result: Tensor, inputs: dict[str, Any]) -> Iterator[tuple[str, Te
 
 def _recordable(value: Any) -> Any:
     with suppress(TypeError, ValueError):
-        if not isinstance(value, list) and pack(value):
+        if not isinstance(value, list | tuple) and pack(value):
             return value
-    return repr(_in_python(value))
+    if isinstance(value, tuple):
+        return repr(tuple(_in_python(value)))
+    if isinstance(value, list | dict | bytes | None):
+        return repr(_in_python(value))
+    return f"<a {type(value).__name__}>"
 
 
 def _in_python(value: Any) -> Any:
-    """Ragged lists are compared as text, in which NumPy's integers and tuples must not show."""
+    """Ragged data is compared as text, which must not show its inner types or its order."""
     if isinstance(value, list | tuple):
         return [_in_python(item) for item in value]
+    if isinstance(value, dict):
+        return {key: _in_python(value[key]) for key in sorted(value, key=repr)}
     return value.tolist() if hasattr(value, "tolist") else value
 
 

@@ -1,12 +1,19 @@
 """Where a learner's values part from the reference's. Another algorithm may part sooner."""
 
 import ast
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import zip_longest
 
 from autograder.checking.explaining.tracing import Event, Trace
-from autograder.checking.explaining.trees import label, operands, targets, variable, variables
+from autograder.checking.explaining.trees import (
+    is_read,
+    label,
+    operands,
+    targets,
+    variable,
+    variables,
+)
 from autograder.checking.explaining.values import Value
 
 
@@ -16,6 +23,7 @@ class Divergence:
 
     theirs: Trace
     ours: Trace
+    _matches: dict[ast.AST, bool | None] = field(default_factory=dict)
 
     @cached_property
     def call(self) -> int:
@@ -31,6 +39,11 @@ class Divergence:
         pairs = zip(theirs, ours, strict=False)
         return any(a and b and a.equals(b) and a.types == b.types for a, b in pairs)
 
+    @property
+    def raised_at(self) -> ast.stmt | None:
+        """The statement that raised in that call, if one did."""
+        return self.theirs.raised_at if self.theirs.results[self.call] is None else None
+
     def events(self, trace: Trace, node: ast.AST) -> list[Event]:
         """A node's values in that call, or else in the last call before it that has any."""
         events = [event for event in trace.by_node.get(node, ()) if event.call <= self.call]
@@ -44,10 +57,6 @@ class Divergence:
         return self._matches[node]
 
     @cached_property
-    def _matches(self) -> dict[ast.AST, bool | None]:
-        return {}
-
-    @cached_property
     def ran(self) -> dict[ast.stmt, tuple[int, int]]:
         """The statements that bear on the call, in order, each with its first and last moment."""
         program, found = self.theirs.program, dict[ast.stmt, tuple[int, int]]()
@@ -56,7 +65,7 @@ class Divergence:
             statement = program.statement_of(event.node)
             if event.call in (built, self.call) and not isinstance(event.node, ast.arg):
                 found[statement] = (found.get(statement, (moment,))[0], moment)
-        if (last := self.theirs.raised_at) and self.theirs.results[self.call] is None:
+        if last := self.raised_at:
             end = len(self.theirs.events)
             found[last] = (found.get(last, (end,))[0], end)
         return found
@@ -88,7 +97,7 @@ class Divergence:
     def unused(self) -> list[ast.stmt]:
         """The statements that compute a tensor and drop it, or store one that nothing reads."""
         nodes = self.theirs.program.parents
-        read = {variable(n) for n in nodes if isinstance(getattr(n, "ctx", None), ast.Load)}
+        read = {variable(n) for n in nodes if is_read(n)}
         found: list[ast.stmt] = []
         for each in self.ran:
             match each:
@@ -170,6 +179,11 @@ class Divergence:
         feeding = (each for each in self._feeding[before] - {before} if isinstance(each, kind))
         found = [each for each in feeding if name in map(variable, targets(each))]
         return max(found, key=lambda each: self.ran[each][1], default=None)
+
+    def maker_of(self, member: str) -> ast.stmt | None:
+        """The first statement to set one of the module's members."""
+        setting = (each for each in self.ran if f"self.{member}" in map(variable, targets(each)))
+        return next(setting, None)
 
     def suspects(self, symptom: ast.stmt) -> set[ast.stmt]:
         """A statement, and those that it was computed from since the values last matched."""

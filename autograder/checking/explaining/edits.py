@@ -2,20 +2,22 @@
 
 import ast
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import cache, cached_property
 from itertools import chain
-from typing import Any
+from typing import Any, Literal
 
 from autograder.checking.explaining import small_changes
 from autograder.checking.explaining.borrowing import HOLE, Borrowed, Lender, function_of
 from autograder.checking.explaining.divergence import Divergence
 from autograder.checking.explaining.small_changes import Changes, with_keywords, with_operand
-from autograder.checking.explaining.statement_changes import accumulating, moves, statement_changes
+from autograder.checking.explaining.statement_changes import moves, statement_changes
 from autograder.checking.explaining.trees import (
     changed,
     expression,
+    is_read,
+    is_stored,
     label,
     operands,
     size,
@@ -25,6 +27,8 @@ from autograder.checking.explaining.trees import (
 )
 from autograder.checking.explaining.values import Value
 
+EditKind = Literal["change", "line above", "line below", "move"]
+
 
 @dataclass(frozen=True)
 class Edit:
@@ -32,7 +36,7 @@ class Edit:
     place: ast.AST  # what to point at
     target: ast.AST
     replacement: Any
-    is_addition: bool = False  # a new line, above `place`
+    kind: EditKind = "change"
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,11 @@ class Edits:
 
     divergence: Divergence
     leads: dict[ast.stmt, float]
+    _lenders: dict[ast.AST, Lender] = field(default_factory=dict)
+    _read_once_in: dict[ast.AST, set[str]] = field(default_factory=dict)
+    # Thousands of edits ask these of the same few nodes.
+    _size: Callable[[ast.AST], int] = field(default_factory=lambda: cache(size))
+    _variables: Callable[[ast.AST], set[str]] = field(default_factory=lambda: cache(variables))
 
     def __iter__(self) -> Iterator[Edit]:
         program = self.divergence.theirs.program
@@ -54,18 +63,21 @@ class Edits:
                 for each in lender.statements:
                     overwritten = _overwritten(each.code)
                     if overwritten & _overwritten(statement):
-                        if (variables(statement) - self._named(each)) & self._wrongly_set(
-                            statement
-                        ):
-                            continue
-                        yield Edit(distance + 3 - each.is_missing, statement, statement, each.code)
+                        dropped = variables(statement) - self._variables(each.code)
+                        if not dropped & self._wrongly_set(statement):
+                            cost = distance + 3 - each.is_missing
+                            yield Edit(cost, statement, statement, each.code)
                     elif not overwritten & self._set:
                         cost = distance + self._addition_cost(each, statement)
-                        yield Edit(cost, statement, statement, [each.code, statement], True)
+                        yield Edit(cost, statement, statement, [each.code, statement], "line above")
+            if isinstance(statement, ast.If) and _is_in_loop(program.around(statement)):
+                last = statement.body[-1]  # a search that goes on after it has found its answer
+                cost = distance / 2 if isinstance(last, ast.Assign) else distance + 1
+                yield Edit(cost, last, last, [last, ast.Break()], "line below")
         for parent in dict.fromkeys(program.parents.get(each) for each in self.leads):
             if parent and not isinstance(parent, ast.ClassDef):
                 for cost, moved, new in moves(parent):
-                    yield Edit(cost + min(self.leads.get(moved, 1), 1), moved, parent, new)
+                    yield Edit(cost + min(self.leads.get(moved, 1), 1), moved, parent, new, "move")
 
     def _in_statement(
         self, statement: ast.stmt, lender: Lender
@@ -78,12 +90,16 @@ class Edits:
                     kept = expression(f"{name}.append(x)", x=statement.value)
                     yield 2, statement, ast.Expr(kept)
         match statement:
-            case ast.Assign([target]) if self._overwrites_itself(statement):
-                yield 0, statement, accumulating(target, ast.Add(), statement.value)
+            case ast.Assign([ast.Name() | ast.Attribute() | ast.Subscript() as target]):
+                if self._overwrites_itself(statement):
+                    yield 0, statement, ast.AugAssign(target, ast.Add(), statement.value)
         for node, extra in self._nodes(statement, 0):
             changes = [small_changes.expression_changes(node)]
-            is_read = not isinstance(getattr(node, "ctx", None), ast.Store)
-            if is_read and not self._is_method(node) and not isinstance(node, ast.Slice):
+            if (
+                not is_stored(node)
+                and not self._is_method(node)
+                and not isinstance(node, ast.Slice)
+            ):
                 value = self._value(node)
                 changes.append(self._other_variables(node, value, lender))
                 changes.append(self._borrowed(node, value, lender))
@@ -164,7 +180,7 @@ class Edits:
         needed = variables(node) & self._wrongly_set(node)
         for each in lender.expressions:
             if _may_replace(each.value, value, node) and not (
-                needed and needed - self._named(each)
+                needed and needed - self._variables(each.code)
             ):
                 yield self._borrowing_cost(each, node, value), each.code
         if value is None or isinstance(node, ast.Constant):
@@ -187,7 +203,7 @@ class Edits:
 
     def _addition_cost(self, each: Borrowed, before: ast.stmt) -> float:
         is_new = not _features(each.original) <= self._their_features
-        follows = not self._named(each).isdisjoint(variables(before))
+        follows = not self._variables(each.code).isdisjoint(variables(before))
         return 5 - 1.5 * is_new - each.is_missing - follows
 
     def _likeness(self, old: ast.AST, new: Any) -> float:
@@ -202,15 +218,11 @@ class Edits:
     def _orphaning(self, old: ast.AST, new: Any) -> float:
         """A penalty for leaving a variable unread: the slip is likelier where it is set."""
         if old not in self._read_once_in:
-            names = (n for n in ast.walk(old) if isinstance(n, ast.Name) and _is_read(n))
+            names = (n for n in ast.walk(old) if isinstance(n, ast.Name) and is_read(n))
             self._read_once_in[old] = {n.id for n in names if self._read[n.id] == 1} & self._set
         if not self._read_once_in[old] or isinstance(old, ast.stmt):
             return 0
         return 0 if self._read_once_in[old] <= variables(new) else 1.5
-
-    @cached_property
-    def _read_once_in(self) -> dict[ast.AST, set[str]]:
-        return {}
 
     def _wrongly_set(self, node: ast.AST) -> set[Any]:
         own = self.divergence.theirs.program.statement_of(node)
@@ -238,31 +250,9 @@ class Edits:
         parent = self.divergence.theirs.program.parents[node]
         return getattr(parent, "func", None) is node and not variable(node)
 
-    def _size(self, node: ast.AST) -> int:
-        return (
-            self._sizes[node] if node in self._sizes else self._sizes.setdefault(node, size(node))
-        )
-
-    def _named(self, each: Borrowed) -> set[str]:
-        if each.code not in self._names:
-            self._names[each.code] = variables(each.code)
-        return self._names[each.code]
-
-    @cached_property
-    def _sizes(self) -> Counter[ast.AST]:
-        return Counter()
-
-    @cached_property
-    def _names(self) -> dict[ast.AST, set[str]]:
-        return {}
-
-    @cached_property
-    def _lenders(self) -> dict[ast.AST, Lender]:
-        return {}
-
     @cached_property
     def _read(self) -> Counter[Any]:
-        return Counter(map(variable, filter(_is_read, self.divergence.theirs.program.parents)))
+        return Counter(map(variable, filter(is_read, self.divergence.theirs.program.parents)))
 
     @cached_property
     def _set(self) -> set[Any]:
@@ -275,6 +265,10 @@ class Edits:
     @cached_property
     def _their_features(self) -> set[Any]:
         return set().union(*map(_features, self.divergence.theirs.program.files))
+
+
+def _is_in_loop(outwards: Iterator[ast.AST]) -> bool:
+    return any(isinstance(each, ast.For | ast.While) for each in outwards)
 
 
 def _features(tree: ast.AST) -> set[Any]:
@@ -301,13 +295,9 @@ def _may_replace(new: Value | None, old: Value | None, node: ast.AST) -> bool:
         return new is None or not (_is_tensor(new) or new.kind in ("callable", "library"))
     if new is None or old is None:
         return not _is_library(new)
-    return new.kind == old.kind or {new.kind, old.kind} <= {"tensor", "sequence", "flag"} - {
-        "" if operands(node) else "sequence"
-    }
-
-
-def _is_read(node: ast.AST) -> bool:
-    return isinstance(getattr(node, "ctx", None), ast.Load)
+    # An operation may give a tuple where a tensor was meant. A plain variable keeps its kind.
+    interchangeable = {"tensor", "flag", "sequence"} if operands(node) else {"tensor", "flag"}
+    return new.kind == old.kind or {new.kind, old.kind} <= interchangeable
 
 
 def _is_tensor(value: Value | None) -> bool:

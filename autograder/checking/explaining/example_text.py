@@ -1,6 +1,7 @@
 """An example as lines to read, in Python where that is possible."""
 
 import sys
+import textwrap
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -108,17 +109,24 @@ def _written(value: Any) -> str:
     if isinstance(value, Tensor):
         plain = value.detach().float() if value.dtype == torch.bfloat16 else value.detach()
         return _numbers(plain.numpy(), 7)
-    if isinstance(value, list) and any(isinstance(each, Tensor) for each in value):
-        return "[" + ",\n ".join(map(_written, value)) + "]"
+    if isinstance(value, list | tuple) and any(isinstance(each, Tensor) for each in value):
+        opening, closing = "[]" if isinstance(value, list) else "()"
+        return _indented(opening, ",\n".join(map(_written, value))) + closing
+    if isinstance(value, dict) and not any(isinstance(each, Tensor) for each in value.values()):
+        return textwrap.shorten(repr(value), 4 * WIDTH)
     if isinstance(value, Formula | int | float | str | list | tuple | torch.device | None):
         return repr(value)
-    return f"<the check's {getattr(value, '__name__', type(value).__name__).strip('_')}>"
+    name = getattr(value, "__name__", type(value).__name__).strip("_")
+    return f"<the check's {name.replace('<lambda>', 'function')}>"
 
 
 def _shown(array: Array, digits: int) -> str:
     if array.kind == "text":
         return str(unpack(array))
-    return _numbers(unpack(array), digits)
+    numbers = unpack(array)
+    if array.kind == "float" and digits == 3 and (np.abs(numbers) > 0.1).any():
+        numbers = np.where(np.abs(numbers) < 1e-5, 0.0, numbers)  # on paper these are zeros
+    return _numbers(numbers, digits)
 
 
 def _numbers(array: np.ndarray, digits: int) -> str:

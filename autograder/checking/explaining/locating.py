@@ -2,92 +2,69 @@
 
 import ast
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
-from typing import Any
 
 from autograder.checking.explaining.attempts import Attempts, Failure
 from autograder.checking.explaining.divergence import Divergence
-from autograder.checking.explaining.edits import Edits
+from autograder.checking.explaining.edits import EditKind, Edits
 from autograder.checking.explaining.program import Program
-from autograder.checking.explaining.repairs import Repair, find_repair
+from autograder.checking.explaining.repairs import Goal, Reach, Repair, find_repair
 from autograder.checking.explaining.stages import WrongStage, first_wrong_stage
 from autograder.checking.explaining.tracing import Trace, Tracer
-from autograder.checking.explaining.trees import label, operands, variable
+from autograder.checking.explaining.trees import is_read, label, operands, variable
+from autograder.spec.evidence import Fault
 from autograder.spec.exercise import Criterion
 
-_REARRANGED = "numbers in a shape or order that the model answer never has"
+MEMBER_FAULTS = ("not_a_parameter", "wrong_parameter_shape", "plain_list")
+_WORDS: dict[EditKind, tuple[str, str]] = {
+    "change": ("One small change", "Make it to"),
+    "line above": ("One more line", "Put it just above"),
+    "line below": ("One more line", "Put it just below"),
+    "move": ("Moving or re-indenting one line", "It is"),
+}
 
 
 @dataclass(frozen=True)
 class Location:
     line: int | None = None
     sentences: tuple[str, ...] = ()
-    repaired: Callable[[], Any] | None = None  # builds a copy of the answer that passes
+    repair: Repair | None = None
 
 
-def locate(
-    attempts: Attempts,
-    program: Program,
-    model: Program,
-    first: Criterion,
-    met: list[Criterion],
-    cost: int,
-) -> Location:
-    """`first` is a criterion that the answer fails, and `met` are those that it passes."""
-    theirs, failure = _traced(attempts, Tracer(program), first)
+def locate(attempts: Attempts, program: Program, model: Program, goal: Goal) -> Location:
+    """The line that one edit mends, or else the line where the trouble first shows."""
+    theirs, failure = _traced(attempts, Tracer(program), goal.criterion)
     if failure is None or not theirs.results:
         return Location()
-    if attempts.exercise.seal:
-        return _locate_alone(attempts, program, theirs, first, met, cost)
-    tracer = Tracer(model, keeps_all=True, calls=len(theirs.results))
-    divergence = Divergence(theirs, _traced(attempts, tracer, first)[0])
-    stage = first_wrong_stage(divergence)
-    symptom, sentences = _symptom(divergence, failure, stage)
-    edits = Edits(divergence, _leads(divergence, symptom))
-    repair = find_repair(attempts, edits, first, met, cost)
+    if attempts.exercise.seal:  # with no reference, there is only the answer's own code to go by
+        divergence, stage = Divergence(theirs, theirs), WrongStage()
+        symptom, sentences = divergence.raised_at, tuple[str, ...]()
+    else:
+        tracer = Tracer(model, keeps_all=True, calls=len(theirs.results))
+        divergence = Divergence(theirs, _traced(attempts, tracer, goal.criterion)[0])
+        stage = first_wrong_stage(divergence)
+        symptom, sentences = _symptom(divergence, failure, stage)
+    repair = find_repair(attempts, Edits(divergence, _leads(divergence, symptom)), goal, failure)
     seen = (*_operands_at_error(divergence), *stage.sentences)
-    is_doubtful = repair and not repair.is_whole and theirs.raised_at
+    is_doubtful = repair and repair.reach < Reach.CHECK and theirs.raised_at
     if repair is None or (is_doubtful and program.statement_of(repair.edit.place) is not symptom):
         return Location(program.line_of(symptom) if symptom else None, (*seen, *sentences))
-    return _repaired(program, repair, first, seen)
+    told = _told(program, repair, goal.criterion)
+    return Location(program.line_of(repair.edit.place), (*seen, told), repair)
 
 
-def _locate_alone(
-    attempts: Attempts,
-    program: Program,
-    theirs: Trace,
-    first: Criterion,
-    met: list[Criterion],
-    cost: int,
-) -> Location:
-    """With no reference to trace, an edit can draw only on the answer's own code and values."""
-    alone = Divergence(theirs, theirs)
-    raised = theirs.raised_at if theirs.results[alone.call] is None else None
-    seen = _operands_at_error(alone)
-    if repair := find_repair(attempts, Edits(alone, _leads(alone, raised)), first, met, cost):
-        return _repaired(program, repair, first, seen)
-    return Location(program.line_of(raised) if raised else None, seen)
+def _traced(attempts: Attempts, tracer: Tracer, tried: Criterion) -> tuple[Trace, Failure | None]:
+    return tracer.trace, attempts.failure(tracer.answer, tried, caller=tracer.call)
 
 
-def _repaired(
-    program: Program, repair: Repair, first: Criterion, seen: tuple[str, ...]
-) -> Location:
-    edit = repair.edit
-    repaired = partial(program.edited, edit.target, edit.replacement) if repair.is_whole else None
-    return Location(program.line_of(edit.place), (*seen, _told(program, repair, first)), repaired)
-
-
-def _traced(attempts: Attempts, tracer: Tracer, first: Criterion) -> tuple[Trace, Failure | None]:
-    return tracer.trace, attempts.failure(tracer.answer, first, caller=tracer.call)
-
-
-def _told(program: Program, repair: Repair, first: Criterion) -> str:
-    what = "One more line" if repair.edit.is_addition else "One small change"
-    gain = "the whole check" if repair.is_whole else f"“{first.name}”, though not the whole check,"
-    where = "just above" if repair.edit.is_addition else "to"
-    return f"{what} would make {gain} pass. Make it {where} {program.quote(repair.edit.place)}"
+def _told(program: Program, repair: Repair, criterion: Criterion) -> str:
+    gain = {
+        Reach.CHECK: "make the whole check pass",
+        Reach.CRITERION: f"make “{criterion.name}” pass, though not yet the whole check",
+        Reach.RECORD: "put the first wrong value right, though more is wrong after it",
+    }[repair.reach]
+    what, where = _WORDS[repair.edit.kind]
+    return f"{what} would {gain}. {where} {program.quote(repair.edit.place)}"
 
 
 def _symptom(
@@ -98,10 +75,12 @@ def _symptom(
     if failure.note and failure.note.role == "gradient" and divergence.gradient_cuts:
         cut = divergence.gradient_cuts[-1]
         return cut, (f"A value loses its gradient on {quote(cut)}",)
-    raised = trace.raised_at if trace.results[divergence.call] is None else None
-    if not raised and not failure.note and divergence.agrees:  # it changed an input
+    raised = divergence.raised_at
+    if failure.is_changed_input and divergence.agrees:
         for first in filter(_works_in_place, divergence.ran):
             return first, (f"Something is changed in place on {quote(first)}",)
+    if failure.fault and not raised and (member := _faulty_member(divergence, failure.fault)):
+        return member, (f"It is made on {quote(member)}",)
     differing = divergence.first_differing
     # A wrong size often comes from further up. A wrong name or type seldom does.
     is_inherited = isinstance(trace.error, RuntimeError | IndexError) and divergence.first_foreign
@@ -113,24 +92,38 @@ def _symptom(
         return stage.statement, (f"That is on {quote(stage.statement)}",)
     is_passed_on = isinstance(differing, ast.Return) and variable(differing.value or differing)
     if differing is None or is_passed_on or not divergence.ours.is_whole:
-        returns: list[Any] = [each for each in divergence.ran if isinstance(each, ast.Return)]
-        last = returns[-1] if returns and not divergence.agrees else None
-        if last is None:
-            return None, ()
-        # A bare `return out` says less than the line that last went into `out`.
-        name = variable(last.value or last) or ""
-        last = divergence.setter_of(name, last, ast.stmt) or last
-        return last, (f"The result that differs comes from {quote(last)}",)
-    is_foreign = differing is divergence.first_foreign
-    what = "numbers that the model answer never computes" if is_foreign else _REARRANGED
+        return _last_resort(divergence)
+    what = "" if differing is divergence.first_foreign else "the shape or order of "
     sentences = [
-        f"There are {what} on {quote(differing)}",
-        "Start there. If you work in another way, the cause may lie further on.",
+        f"The model answer never has {what}the numbers that you have on {quote(differing)}",
+        "Start there. If you work in another way, the cause may lie on another line.",
     ]
     matches = [m for m in divergence.last_matches(differing) if not isinstance(m, ast.For)]
     for match in [m for m in matches if m.lineno < differing.lineno and trace.is_whole][-1:]:
         sentences.insert(0, f"Your value is still one of the model answer's on {quote(match)}")
     return differing, tuple(sentences)
+
+
+def _last_resort(divergence: Divergence) -> tuple[ast.stmt | None, tuple[str, ...]]:
+    """For a wrong result that no single value gives away."""
+    quote = divergence.theirs.program.quote
+    returns = [each for each in divergence.ran if isinstance(each, ast.Return)]
+    if not returns or divergence.agrees:
+        return None, ()
+    for repeat in (each for each in divergence.ran if each in divergence.repeats):
+        return repeat, (f"A value that you already have is computed again on {quote(repeat)}",)
+    # A `return` that only hands on a variable, or a list, says less than the line that filled it.
+    last = returns[-1]
+    kind = ast.stmt if variable(last.value or last) else ast.Expr
+    fillers = (divergence.setter_of(str(variable(n)), last, kind) for n in _read_in(last))
+    start = next(filter(None, fillers), last)
+    return start, (f"The check cannot tell which line is at fault. Work back from {quote(start)}",)
+
+
+def _faulty_member(divergence: Divergence, fault: Fault) -> ast.stmt | None:
+    """The statement that makes the parameter or layer which a fault is about."""
+    name = re.search(r"`(\w+)", fault.message)
+    return divergence.maker_of(name[1]) if name and fault.kind in MEMBER_FAULTS else None
 
 
 def _works_in_place(statement: ast.stmt) -> bool:
@@ -148,7 +141,7 @@ def _wrong_type(divergence: Divergence, raised: ast.stmt) -> tuple[ast.stmt, tup
         for event in divergence.events(trace, node)[-1:]:
             name, kind = str(variable(node)), event.value.type_name
             is_blamed = re.search(
-                rf"'{kind}' (object|and)|(and '|not |^){kind}\b", str(trace.error)
+                rf"'{kind}' (object|and)|(and '|not |^){kind}\b(?!\.)", str(trace.error)
             )
             if (
                 kind
@@ -165,7 +158,7 @@ def _wrong_type(divergence: Divergence, raised: ast.stmt) -> tuple[ast.stmt, tup
 def _read_in(statement: ast.stmt) -> list[ast.AST]:
     """The variables that a statement itself reads."""
     inside = (node for part in operands(statement) for node in ast.walk(part))
-    return [n for n in inside if variable(n) and isinstance(getattr(n, "ctx", None), ast.Load)]
+    return [n for n in inside if variable(n) and is_read(n)]
 
 
 def _leads(divergence: Divergence, symptom: ast.stmt | None) -> dict[ast.stmt, float]:
@@ -206,12 +199,12 @@ def _is_inert(statement: ast.stmt) -> bool:
 def _operands_at_error(divergence: Divergence) -> tuple[str, ...]:
     """The shapes that met in the operation that raised."""
     trace = divergence.theirs
-    if not trace.raised_at or trace.results[divergence.call] is not None:
-        return ()
-    if not isinstance(trace.error, RuntimeError | IndexError | ValueError):
+    if not divergence.raised_at or not isinstance(
+        trace.error, RuntimeError | IndexError | ValueError
+    ):
         return ()
     shapes = {}
-    for node in sorted(_read_in(trace.raised_at), key=lambda each: vars(each)["col_offset"]):
+    for node in sorted(_read_in(divergence.raised_at), key=lambda each: vars(each)["col_offset"]):
         events = [e for e in trace.by_node.get(node, ()) if e.call == divergence.call]
         if events and events[-1].value.kind == "tensor":
             shapes[variable(node)] = "".join(map(str, events[-1].value.shapes))

@@ -20,7 +20,7 @@ from torch import Tensor, nn
 from autograder.checking.explaining.limits import MAX_SIZE, METER, Meter, Metering
 from autograder.checking.explaining.trees import parents_in, replaced
 from autograder.checking.explaining.values import copied
-from autograder.checking.learner_code import LearnerCode, line_in_cell
+from autograder.checking.learner_code import LearnerCode, file_of, line_in_cell
 from autograder.spec.curriculum import curriculum
 
 Definition = ast.FunctionDef | ast.ClassDef
@@ -28,10 +28,11 @@ Definition = ast.FunctionDef | ast.ClassDef
 _PURE = frozenset(
     {"torch", "numpy", "math", "einops", "builtins", "itertools", "functools", "operator", "copy"}
     | {"collections", "typing", "random", "heapq", "bisect", "statistics", "warnings", "jaxtyping"}
+    | {"contextlib"}
 )
 _IMPURE = frozenset(
     {"open", "input", "eval", "exec", "breakpoint", "get_ipython", "__import__", "save", "savez"}
-    | {"savetxt", "tofile", "compile", "jit", "hub", "backends"}
+    | {"savetxt", "tofile", "compile", "jit", "hub", "backends", "chdir"}
 )
 
 
@@ -130,12 +131,12 @@ def read_reference(reference: Any) -> Program | None:
     except _CannotCopy:
         return None
     shared = {**function.__globals__, "__name__": "__main__"}
-    return Program({definition: function.__code__.co_filename}, shared, {})
+    return Program({definition: file_of(function.__code__)}, shared, {})
 
 
 def _add(program: Program, thing: Any, replacements: Mapping[str, object], met: set[str]) -> None:
     definition, function = _definition(thing)
-    filename = function.__code__.co_filename
+    filename = file_of(function.__code__)
     met.add(definition.name)
     if not all(map(_is_harmless, ast.walk(definition))):
         raise _CannotCopy
@@ -160,10 +161,10 @@ def _definition(thing: Any) -> tuple[Definition, FunctionType]:
     """A function's or class's node in its cell, and one function that was compiled from it."""
     members = vars(thing).values() if isinstance(thing, type) else [thing]
     functions = [f for f in map(inspect.unwrap, members) if isinstance(f, FunctionType)]
-    places = {(f.__code__.co_filename, f.__code__.co_firstlineno) for f in functions}
+    places = {(file_of(f.__code__), f.__code__.co_firstlineno) for f in functions}
     if len({filename for filename, _ in places}) != 1:
         raise _CannotCopy
-    cell = "".join(linecache.getlines(functions[0].__code__.co_filename, functions[0].__globals__))
+    cell = "".join(linecache.getlines(file_of(functions[0].__code__), functions[0].__globals__))
     for node in _definitions_in(cell):
         inside: list[Any] = node.body if isinstance(node, ast.ClassDef) else [node]
         defined: list[Any] = [each for each in inside if isinstance(each, ast.FunctionDef)]
@@ -206,7 +207,8 @@ def _is_harmless(node: ast.AST) -> bool:
         case ast.Call(func=ast.Name(id=name)):
             return name not in _IMPURE
         case ast.Attribute(attr=name):
-            return name not in _IMPURE - {"eval", "input"} and not name.startswith("set_")
+            is_setting = name.startswith("set_") and name != "set_submodule"
+            return name not in _IMPURE - {"eval", "input"} and not is_setting
     return True
 
 

@@ -19,10 +19,10 @@ from autograder.checking.explaining.cases import (
     round_weights,
 )
 from autograder.checking.explaining.limits import Exceeded
+from autograder.checking.explaining.repairs import Goal, Reach, Repair
 from autograder.checking.findings import compare
 from autograder.spec.arrays import unpack
 from autograder.spec.evidence import Array
-from autograder.spec.exercise import Criterion
 from autograder.spec.trial import TOLERANCE, Note
 
 BUDGET = 140_000  # in the meter's units of work
@@ -45,32 +45,36 @@ class Example:
         """What a smaller case must show too, to be a case of the same trouble."""
         if self.raises:
             return str(unpack(self.theirs)).partition(":")[0]
-        return self.part.startswith("result"), self.expected.shape == self.theirs.shape
+        part = self.part if self.part.startswith("result") else "elsewhere"
+        return part, self.expected.shape == self.theirs.shape
 
 
 def find_example(
-    attempts: Attempts, answer: Any, criterion: Criterion, cost: int, repaired: Any = None
+    attempts: Attempts, answer: Any, goal: Goal, repair: Repair | None
 ) -> Example | None:
-    """`repaired` is an edit of the answer that passes. It must agree with the example."""
+    """The example shows the slip that `repair` mends."""
     reference = attempts.exercise.reference
-    failure, collector = attempts.failure(answer, criterion), Collector(reference)
-    attempts.failure(reference, criterion, caller=collector.call)
+    failure, collector = attempts.failure(answer, goal.criterion), Collector(reference)
+    attempts.failure(reference, goal.criterion, caller=collector.call)
     note = failure.note if failure and failure.note else Note("value")
-    search = _Search(attempts, answer, repaired, note, cost)
+    search = _Search(attempts, answer, repair, note, goal.cost)
     for case in (case for ways in collector.cases for case in ways):
         if example := search.tried(case):
-            search.tries = max(BUDGET // cost, MIN_TRIES)
+            search.tries = max(BUDGET // goal.cost, MIN_TRIES)
             return search.repeatable(search.smallest(example))
     return None
 
 
 class _Search:
     def __init__(
-        self, attempts: Attempts, answer: Any, repaired: Any, note: Note, cost: int
+        self, attempts: Attempts, answer: Any, repair: Repair | None, note: Note, cost: int
     ) -> None:
         self.tries = 2 * MIN_TRIES
         self._refused: set[object] = set()
-        self._attempts, self._answer, self._repaired, self._cost = attempts, answer, repaired, cost
+        self._attempts, self._answer, self._cost = attempts, answer, cost
+        is_whole = repair is not None and repair.reach is Reach.CHECK
+        self._repaired = repair.build() if repair and is_whole else None
+        self._half_repaired = repair.build() if repair and not is_whole else None
         self._gradients = note.role == "gradient"
         tolerance = TOLERANCE if note.tolerance in (0, np.inf) else note.tolerance
         self._note = Note("value", tolerance=tolerance)
@@ -177,6 +181,8 @@ class _Search:
         for right in [self._repaired] * bool(self._repaired) + [reference] * case.training:
             if self._differing(self._outcome(right, case, weights) or {}, expected):
                 return None
+        if self._half_repaired and self._outcome(self._half_repaired, case, weights) == theirs:
+            return None  # it shows only the other slip
         if RAISES in theirs:
             return Example(case, weights, part, expected[part], theirs[RAISES], True)
         if part not in theirs:  # a tuple for a tensor, say, which the report tells already

@@ -78,7 +78,9 @@ def cut(case: Case, windows: Windows) -> Case:
 def _sizes(name: str, value: Any) -> tuple[int, ...]:
     if isinstance(value, Tensor):
         return tuple(value.shape)
-    if isinstance(value, list | tuple):
+    if _is_group(value):
+        return tuple(size for each in value for size in _sizes(name, each))
+    if isinstance(value, list | tuple | dict) and not _is_pair(value):
         return (len(value),)
     # An id says which tokens are special, so the tensors were made to suit it.
     return (value,) if type(value) is int and not name.endswith("_id") else ()
@@ -115,7 +117,11 @@ def _keeps_rules(case: Case, windows: Windows) -> bool:
 
 
 def _cut(name: str, value: Any, windows: Windows, limits: list[int]) -> Any:
-    if isinstance(value, list | tuple):
+    if _is_group(value):
+        return tuple(_cut(name, each, windows, limits) for each in value)
+    if isinstance(value, dict):  # its later entries may build on the earlier
+        return dict(list(value.items())[: windows.get(len(value), (len(value),))[0]])
+    if isinstance(value, list | tuple) and not _is_pair(value):
         new, start = windows.get(len(value), (len(value), 0))
         return value[start : start + new]
     if not isinstance(value, Tensor):
@@ -153,6 +159,8 @@ def rounder(value: Any, place: int) -> Iterator[Any]:
         for new, old in zip(rounded, value, strict=True):
             new.grad = None if old.grad is None else old.grad.round() + 0.0
         yield rounded
+    elif _is_group(value):
+        yield from zip(*(rounder(each, place + i) for i, each in enumerate(value)), strict=False)
     elif callable(value):
         yield _FORMULAS[place % len(_FORMULAS)]
 
@@ -169,6 +177,16 @@ def _rounder_numbers(numbers: Tensor, place: int) -> Iterator[Tensor]:
             generator = torch.Generator().manual_seed(place)
             yield torch.randint(-2, 4, numbers.shape, generator=generator).float()
         yield from (numbers.round(decimals=n) for n in (0, 1, 2, 4))
+
+
+def _is_group(value: Any) -> bool:
+    """Several arguments in one, such as a pair of tensors. Its length is no size."""
+    return isinstance(value, tuple) and any(isinstance(each, Tensor | float) for each in value)
+
+
+def _is_pair(value: Any) -> bool:
+    """Half of a pair may be no valid argument."""
+    return isinstance(value, tuple) and len(value) == 2
 
 
 def _is_distribution(value: Tensor) -> bool:

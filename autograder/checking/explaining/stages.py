@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 from autograder.checking.explaining.divergence import Divergence
 from autograder.checking.explaining.tracing import Stage
-from autograder.checking.explaining.trees import targets, variable
 
 _TIMES = {0: "not at all", 1: "once", 2: "twice"}
 
@@ -56,12 +55,11 @@ def _compared(theirs: Stage, ours: Stage, divergence: Divergence) -> WrongStage:
     pairs = zip(ours.inputs.items(), theirs.inputs.values(), strict=False)
     differing = [argument for (argument, due), given in pairs if not given.equals(due)]
     if not differing:
-        member = f"self.{theirs.name.partition('.')[0]}"
-        setting = (s for s in divergence.ran if member in map(variable, targets(s)))
+        maker = divergence.maker_of(theirs.name.partition(".")[0])
         sentence = f"`{name}` gets the same input as in the model answer, but gives another output."
-        return WrongStage((f"{sentence} How is it built?",), next(setting, None))
-    what = f"`{differing[0]}`" if len(ours.inputs) > 1 else "input"
-    sentence = f"`{name}` is the first part to be given another {what} than in the model answer."
+        return WrongStage((f"{sentence} How is it built?",), maker)
+    what = f"argument `{differing[0]}`" if len(ours.inputs) > 1 else "input"
+    sentence = f"`{name}` is the first part whose {what} differs from the model answer's."
     return WrongStage((sentence,), theirs.statement)
 
 

@@ -10,10 +10,6 @@ from autograder.checking.explaining.trees import BLOCKS, changed, expression, ta
 _ACCUMULATING = (ast.Add, ast.BitOr)
 
 
-def accumulating(target: Any, operator: ast.operator, value: ast.expr) -> ast.stmt:
-    return ast.AugAssign(target, operator, value)
-
-
 def statement_changes(node: ast.stmt) -> Changes:
     if not isinstance(node, ast.Return | ast.FunctionDef | ast.ClassDef | ast.For | ast.While):
         yield 2, ast.Pass()
@@ -25,8 +21,8 @@ def statement_changes(node: ast.stmt) -> Changes:
         case ast.Assign(targets=[target]):
             if isinstance(target, ast.Tuple):
                 yield 2.5, changed(node, targets=target.elts[:1])
-            else:
-                yield from ((2, accumulating(target, op(), node.value)) for op in _ACCUMULATING)
+            elif isinstance(target, ast.Name | ast.Attribute | ast.Subscript):
+                yield from ((2, ast.AugAssign(target, op(), node.value)) for op in _ACCUMULATING)
             if isinstance(target, ast.Subscript) and variable(target.value):
                 copy = ast.Assign([_set(target.value)], expression("x.clone()", x=target.value))
                 yield 2, [copy, node]

@@ -75,6 +75,14 @@ def variable(node: ast.AST) -> str | None:
     return None
 
 
+def is_read(node: ast.AST) -> bool:
+    return isinstance(getattr(node, "ctx", None), ast.Load)
+
+
+def is_stored(node: ast.AST) -> bool:
+    return isinstance(getattr(node, "ctx", None), ast.Store)
+
+
 def variables(node: ast.AST) -> set[str]:
     return {name for each in ast.walk(node) if (name := variable(each))} - {"self"}
 

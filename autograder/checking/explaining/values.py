@@ -128,7 +128,9 @@ class Pool:
 
     def has_numbers(self, value: Value) -> bool:
         """Whether each of its numbers is somewhere in the pool, in whatever arrangement."""
-        return all(map(self._has_numbers, value.arrays))
+        # What has cancelled to rounding noise is near any zero, and that is no match.
+        is_noise = all(0 < np.abs(array * 1.0).max(initial=0) < 1e-6 for array in value.arrays)
+        return not is_noise and all(map(self._has_numbers, value.arrays))
 
     def _has_numbers(self, array: np.ndarray) -> bool:
         wanted = array.ravel()[:_MAX_ITEMS].astype(float)

@@ -54,7 +54,7 @@ def placement_mistakes(right: str, aim: str) -> tuple[Mistake, ...]:
             "You normalise both before the sublayer and after the add.",
             "norm(x + sublayer(norm(x)))",
         ),
-        "norm_missing": ("You never apply the norm.", "x + sublayer(x)"),
+        "norm_missing": ("The norm has no effect on your result.", "x + sublayer(x)"),
     }
     in_place = {PRE_LN_STEP: "x.add_(sublayer(norm(x)))", POST_LN_STEP: "norm(x.add_(sublayer(x)))"}
     return (
