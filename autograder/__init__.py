@@ -16,9 +16,11 @@ if TYPE_CHECKING:
     from autograder.spec.exercise import CodeExercise, Criterion, Hints, Mistake, OffLimits
     from autograder.workspace.notebook_progress import progress
     from autograder.workspace.solutions import solution
+    from autograder.workspace.take_away.writing import take_away
 
 __all__ = ["check", "drill", "example", "hint", "load_checks", "mine", "progress", "solution"]
 __all__ += ["problem", "read_back", "use_id"]  # in a notebook with individual problems
+__all__ += ["take_away"]
 __all__ += ["CodeExercise", "Criterion", "Hints", "Mistake", "OffLimits"]  # for an author
 
 _MODULES = {
@@ -29,6 +31,7 @@ _MODULES = {
     "mine": "checking.session",
     "progress": "workspace.notebook_progress",
     "solution": "workspace.solutions",
+    "take_away": "workspace.take_away.writing",
     "load_checks": "checking.class_checks",
     **dict.fromkeys(["problem", "read_back", "use_id"], "checking.individual"),
 }

@@ -18,12 +18,14 @@ from autograder.commands import (
     refresh,
     release_answers,
     start,
+    take_away,
 )
 from autograder.errors import UserError
 
 COMMANDS = {
     "start": start,
     "progress": progress,
+    "take-away": take_away,
     "new-course": new_course,
     "refresh": refresh,
     "release-answers": release_answers,

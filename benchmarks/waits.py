@@ -30,7 +30,7 @@ def _write_gradebooks(folder: Path, students: list[str], lesson: str) -> None:
 
 
 def time_commands(folder: Path) -> None:
-    lesson = CURRICULUM.stems[0]
+    lesson = CURRICULUM.core_stems[0]
     samples = make_class(folder / "class", CLASS_SIZE, [lesson])
     _write_gradebooks(folder, [sample.student for sample in samples], lesson)
     shutil.copy(samples[0].path, folder / "one.ipynb")

@@ -1,6 +1,7 @@
 """The reference Transformer: the model answer to every code exercise, one idea a module."""
 
 from course_lib.adamw import adamw_update
+from course_lib.blank_page import BlankPageGPT
 from course_lib.blanks import fill_blanks
 from course_lib.causal_lm import CausalLM, positions_and_mask
 from course_lib.chat_template import answer_loss, chat_tokens
@@ -20,9 +21,18 @@ from course_lib.grouped_query import GroupedQueryAttention
 from course_lib.intervening import knock_out, patched_logits
 from course_lib.language_loop import training_loop
 from course_lib.learned_positions import LearnedEmbedding
+from course_lib.letter_pairs import (
+    LetterPairModel,
+    chances_along_words,
+    counts_to_chances,
+    fit_letter_pairs,
+    likeness_of_rows,
+)
 from course_lib.lora import LoRALinear, add_lora, merge_lora
 from course_lib.masks import causal_mask, decoder_mask, padding_mask
+from course_lib.mended import mended_sublayer
 from course_lib.model import TokenEmbedding, Transformer
+from course_lib.model_tests import idle_parameters, mixes_the_batch, sees_the_future
 from course_lib.multi_head import MultiHeadAttention, merge_heads, split_heads
 from course_lib.normalization import LayerNorm, post_ln, pre_ln
 from course_lib.observing import induction_scores, logit_lens, record_outputs
@@ -44,6 +54,7 @@ from course_lib.training.smoothing import label_smoothed_loss
 from course_lib.windows import text_windows
 
 __all__ = [
+    "BlankPageGPT",
     "CachedProjection",
     "CausalLM",
     "Decoder",
@@ -54,6 +65,7 @@ __all__ = [
     "GroupedQueryAttention",
     "LayerNorm",
     "LearnedEmbedding",
+    "LetterPairModel",
     "LoRALinear",
     "MultiHeadAttention",
     "RMSNorm",
@@ -71,9 +83,11 @@ __all__ = [
     "best_beam",
     "cached_step",
     "causal_mask",
+    "chances_along_words",
     "chat_tokens",
     "clip_gradients",
     "count_pairs",
+    "counts_to_chances",
     "decode_ids",
     "decoder_mask",
     "dpo_loss",
@@ -82,18 +96,23 @@ __all__ = [
     "encode_chunk",
     "error_rates",
     "fill_blanks",
+    "fit_letter_pairs",
     "gelu",
     "greedy_decode",
+    "idle_parameters",
     "induction_scores",
     "is_equivariant",
     "knock_out",
     "label_smoothed_loss",
     "learning_rate",
+    "likeness_of_rows",
     "logit_lens",
     "masked_softmax",
+    "mended_sublayer",
     "merge_heads",
     "merge_lora",
     "merge_pair",
+    "mixes_the_batch",
     "orthogonalize",
     "padding_mask",
     "patched_logits",
@@ -104,6 +123,7 @@ __all__ = [
     "pre_ln",
     "record_outputs",
     "rotate",
+    "sees_the_future",
     "sequence_loss",
     "set_first_weights",
     "shift_right",

@@ -53,11 +53,11 @@ class Practice:
 def drill(kind: str | None = None, seed: int | None = None) -> Practice:
     """A new problem of this kind, or the same one again if you give its `seed`.
 
-    With no kind, it is the course's first drill.
+    With no kind, it is the first drill of the core lessons.
     """
     kinds = []
-    for lesson in curriculum().lessons():
-        for each in lesson.drills:
+    for stem in sorted(curriculum().stems, key=curriculum().is_preparation):
+        for each in curriculum().lesson(stem).drills:
             if kind in (None, each.id):
                 return Practice(
                     each, random.SystemRandom().randrange(10**6) if seed is None else seed

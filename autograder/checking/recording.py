@@ -82,7 +82,8 @@ def record_check(exercise: Exercise, answer: Any, result: Result) -> Record | No
     statements = _if_possible(find)
     if not 0 < sum(len(text) for _, text in statements) <= _LONGEST_RECORD:
         return None
-    return Record(exercise.id, expression, statements, result.score, result.max_score)
+    scores = result.score, result.max_score
+    return Record(exercise.id, expression, statements, *scores, result.substituted)
 
 
 def has_changed(exercise: Exercise, record: Record) -> bool:

@@ -16,10 +16,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def chosen_folder(options: argparse.Namespace) -> Path:
+    return options.folder or (_USUAL_FOLDER if _USUAL_FOLDER.is_dir() else Path())
+
+
 def run(options: argparse.Namespace) -> int:
     from autograder.workspace.progress import report, survey
 
-    folder = options.folder or (_USUAL_FOLDER if _USUAL_FOLDER.is_dir() else Path())
-    lessons = survey(folder)
+    lessons = survey(chosen_folder(options))
     print(report(lessons))
     return 1 if any(lesson.outcome.failure for lesson in lessons) else 0

@@ -39,11 +39,15 @@ def run(options: argparse.Namespace) -> int:
             print(f"Updated {change.notebook.name}. {carried} The old file is {change.old_file}.")
         elif isinstance(change, LeftAlone):
             print(f"{change.notebook.name} is out of date, but was left alone: {change.cause}.")
+    for notebook in copied:
+        if curriculum().is_preparation(notebook.stem):
+            print(f"If you are new to torch, begin with {notebook.name}. It is optional.")
     if not options.copy_only:
         from autograder.workspace.lab import open_lab
 
         # A returning learner gets JupyterLab's own memory of the open tabs.
-        opening = min(path.stem for path in curriculum().notebooks.glob("*.ipynb"))
+        stems = sorted(path.stem for path in curriculum().notebooks.glob("*.ipynb"))
+        opening = min(stems, key=curriculum().is_preparation)
         first = opening if any(notebook.stem == opening for notebook in copied) else ""
         open_lab(options.folder, first, not options.no_browser, options.port)
     return 0

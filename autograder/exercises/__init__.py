@@ -10,4 +10,6 @@ CURRICULUM = Curriculum(
     package=__name__,
     reference_packages=("course_lib",),
     root=materials_root(Path(__file__).parents[2]),
+    first_core="01_attention_by_hand",
+    portable_module="course_lib.portable",
 )

@@ -137,13 +137,13 @@ def make_class(
 ) -> list[Sample]:
     """Write `size` learners' notebooks, laid out as in nbgrader's `submitted/`.
 
-    The default is the first lesson. `damaged` is the share of notebooks that stock nbgrader would
-    stumble on, and `variants` has other right answers to choose from, by exercise.
+    The default is the first core lesson. `damaged` is the share of notebooks that stock nbgrader
+    would stumble on, and `variants` has other right answers to choose from, by exercise.
     """
     samples = []
     for number in range(1, size + 1):
         student = f"learner-{number:04}"
-        for lesson in lessons or curriculum().stems[:1]:
+        for lesson in lessons or curriculum().core_stems[:1]:
             rng = random.Random(f"{seed} {student} {lesson}")
             skill = rng.betavariate(5, 2)
             kinds, answers = {}, {}

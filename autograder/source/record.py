@@ -17,6 +17,7 @@ class Record:
     statements: tuple[tuple[int, str], ...]  # as they ran: the line in its cell, and the text
     score: float
     out_of: float
+    substituted: tuple[str, ...] = ()  # earlier exercises whose references stood in
 
     def as_metadata(self) -> dict[str, Any]:
         return {METADATA_KEY: {RECORD_KEY: asdict(self)}}

@@ -32,6 +32,10 @@ class Curriculum:
     package: str
     reference_packages: tuple[str, ...]  # where the model answers are written
     root: Path  # holds notebooks/ and solutions/
+    # The stem at which the course proper begins. Lessons before it are optional preparation.
+    first_core: str = ""
+    # Has, under the same names, the references' helpers that would need a package besides torch.
+    portable_module: str = ""
     # In a learner's kernel: the instructor's own exercises that the notebook has loaded, by id.
     added: dict[str, Exercise] = field(default_factory=dict, repr=False)
 
@@ -48,6 +52,15 @@ class Curriculum:
         """The lessons' names, in order."""
         modules = pkgutil.iter_modules(import_module(self.package).__path__)
         return sorted(each.name[1:] for each in modules if re.match(r"l\d\d_", each.name))
+
+    @cached_property
+    def core_stems(self) -> list[str]:
+        """The lessons from the first core one on. Wherever one is the default, it is the first."""
+        return [stem for stem in self.stems if not self.is_preparation(stem)]
+
+    def is_preparation(self, stem: str) -> bool:
+        """Whether this is an optional lesson before the course proper, which none builds on."""
+        return stem < self.first_core and stem in self.stems
 
     @cached_property
     def code_folders(self) -> tuple[Path, ...]:
@@ -77,7 +90,9 @@ class Curriculum:
             from autograder.spec.bugs import bug_hunt  # which loads torch
 
             return bug_hunt(self.lesson(stem))
-        return next((each for each in self.exercises() if each.id == exercise_id), None)
+        stems = _stems_around(self, exercise_id)
+        usual = (exercise for stem in stems for exercise in self.lesson(stem).exercises)
+        return next((e for e in chain(self.added.values(), usual) if e.id == exercise_id), None)
 
     def lesson_of(self, exercise: Exercise) -> Lesson:
         return next(each for each in self.lessons() if exercise in each.exercises)
@@ -85,6 +100,23 @@ class Curriculum:
     def earlier_references(self, exercise: Exercise) -> dict[str, object]:
         """The building blocks that come before an exercise, in the course's order."""
         return _earlier_references(self, exercise)
+
+
+def _stems_around(curriculum: Curriculum, exercise_id: object) -> list[str]:
+    """The core lessons, or the preparatory one that has a module named after this exercise.
+
+    Nothing is loaded to tell, so neither kind slows a first check in the other.
+    """
+    module = str(exercise_id).replace("_", "").lower()
+    preparation = filter(curriculum.is_preparation, curriculum.stems)
+    own = [stem for stem in preparation if module in _module_names(curriculum.package, stem)]
+    return own or curriculum.core_stems
+
+
+@cache
+def _module_names(package: str, stem: str) -> set[str]:
+    folders = [str(Path(each, f"l{stem}")) for each in import_module(package).__path__]
+    return {module.name.replace("_", "") for module in pkgutil.iter_modules(folders)}
 
 
 @cache
@@ -98,8 +130,10 @@ def _for_quiz(exercise: Exercise | None, name: str) -> Exercise | None:
 
 @cache
 def _earlier_references(curriculum: Curriculum, exercise: Exercise) -> dict[str, object]:
+    if getattr(exercise, "is_unaided", False):
+        return {}
     references = {}
-    lessons = curriculum.lessons()
+    lessons = map(curriculum.lesson, _stems_around(curriculum, exercise.id))
     if seal := exercise.seal:  # a private answer stands in for nothing, and may use any of these
         lessons = map(curriculum.lesson, {seal.lesson}.intersection(curriculum.stems))
     for earlier in (each for lesson in lessons for each in lesson.exercises):

@@ -98,6 +98,9 @@ class CodeExercise(Task):
     local_names: str = ""
     off_limits: OffLimits = OffLimits()
     may_change_inputs: bool = False
+    # Judged only from outside: no reference stands in for a helper that has an earlier exercise's
+    # name, and no report points into the code.
+    is_unaided: bool = False
 
     @property
     def id(self) -> str:

@@ -68,15 +68,21 @@ def _is_outdated(own: Path, lesson: Path) -> bool:
     return _edition(own, "edition") not in (None, _edition(lesson, "edition"))
 
 
+def keep_previous(path: Path) -> Path:
+    """Copy a file that is about to be replaced, and return where the copy is."""
+    names = (path.parent / PREVIOUS / f"{path.stem}.{n}{path.suffix}" for n in itertools.count(1))
+    kept = next(name for name in names if not name.exists())
+    kept.parent.mkdir(exist_ok=True)
+    shutil.copy2(path, kept)
+    return kept
+
+
 def _update(own: Path, lesson: Path) -> Updated:
     from autograder.repair import carry_over
 
     new = json.loads(lesson.read_text(encoding="utf-8"))
     merged = carry_over(own, new)
-    names = (own.parent / PREVIOUS / f"{own.stem}.{n}.ipynb" for n in itertools.count(1))
-    kept = next(name for name in names if not name.exists())
-    kept.parent.mkdir(exist_ok=True)
-    shutil.copy2(own, kept)
+    kept = keep_previous(own)
     replace_file(own, json.dumps(merged, indent=1, ensure_ascii=False) + "\n")
     typed = _differing(merged, new)
     answers = sum(bool(grade_id(cell)) for cell in typed)

@@ -16,6 +16,7 @@ from autograder.masters import Master, handed_masters
 from autograder.repair import read_work
 from autograder.sandbox import confinement
 from autograder.sandbox.settings import SandboxSettings
+from autograder.spec.curriculum import curriculum
 from autograder.work import Work
 from autograder.workspace.rows import exercise_row, question_row
 
@@ -35,6 +36,15 @@ class LessonProgress:
     def unanswered(self) -> list[str]:
         """The written questions that the notebook has no answer to."""
         return [q for q in self.master.questions if self.work and q not in self.work.written]
+
+    @property
+    def is_begun(self) -> bool:
+        has_typed = bool(self.outcome.held or (self.work and self.work.written))
+        return has_typed or any(result.started for result in self.outcome.results)
+
+    @property
+    def is_optional(self) -> bool:
+        return curriculum().is_preparation(self.master.stem)
 
     @property
     def unfinished(self) -> list[Result]:
@@ -113,11 +123,11 @@ def _rows(lesson: LessonProgress) -> Iterator[str]:
 
 def _lines(lesson: LessonProgress, width: int) -> Iterator[str]:
     results, name = lesson.outcome.results, f"{lesson.master.stem:<{width}}"
-    has_written = bool(lesson.work and lesson.work.written)
     if lesson.outcome.failure:
         yield f"! {name}  could not be checked: {lesson.outcome.failure}"
-    elif not (lesson.outcome.held or has_written or any(each.started for each in results)):
-        yield f"○ {name}  {'not started' if lesson.path else 'not in this folder'}"
+    elif not lesson.is_begun:
+        state = "not started" if lesson.path else "not in this folder"
+        yield f"○ {name}  {state}{' (optional)' * lesson.is_optional}"
     else:
         passed = len(results) - len(lesson.unfinished)
         score, out_of = sum(r.score for r in results), sum(r.max_score for r in results)
@@ -130,6 +140,8 @@ def _lines(lesson: LessonProgress, width: int) -> Iterator[str]:
 
 
 def _next_step(lessons: Sequence[LessonProgress]) -> str:
+    if any(lesson.is_begun and not lesson.is_optional for lesson in lessons):
+        lessons = [lesson for lesson in lessons if not lesson.is_optional]  # they have moved on
     for lesson in lessons:
         if lesson.path and lesson.outcome.failure:
             return f"Next: open {lesson.path}, which could not be checked."
@@ -147,11 +159,12 @@ def _next_step(lessons: Sequence[LessonProgress]) -> str:
 
 def report(lessons: Sequence[LessonProgress]) -> str:
     width = max(len(lesson.master.stem) for lesson in lessons)
-    results = [result for lesson in lessons for result in lesson.outcome.results]
-    exercises = [points for each in lessons for points in each.master.exercises.values()]
+    taken = [lesson for lesson in lessons if lesson.is_begun or not lesson.is_optional]
+    results = [result for lesson in taken for result in lesson.outcome.results]
+    exercises = [points for each in taken for points in each.master.exercises.values()]
     total = (
         f"{sum(result.passed for result in results)} of {len(exercises)} exercises pass, for "
         f"{sum(result.score for result in results):g} of {sum(exercises):g} points, as last saved."
     )
     lines = [line for lesson in lessons for line in _lines(lesson, width)]
-    return "\n".join([*lines, "", total, _next_step(lessons)])
+    return "\n".join([*lines, "", total, _next_step(taken)])

@@ -2,7 +2,7 @@
 
 import ast
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -45,9 +45,17 @@ def _candidates(masters: Mapping[str, Master]) -> Iterator[Path]:
         yield path
         return
     if "google.colab" in sys.modules:
-        yield from _last_saved_first(COLAB_FOLDER, "*")[:_MOST_FROM_DRIVE]
+        yield from _in_folder(COLAB_FOLDER, masters)
     elif folder := journal.own_folder():
-        yield from sorted(_last_saved_first(folder, "*.ipynb"), key=lambda p: p.stem not in masters)
+        yield from _in_folder(folder, masters)
+
+
+def _in_folder(folder: Path, masters: Mapping[str, Master]) -> list[Path]:
+    if folder == COLAB_FOLDER:
+        return _last_saved_first(folder, "*")[:_MOST_FROM_DRIVE]
+    fetched = [path for stem in masters for path in _last_saved_first(folder / stem, "*.ipynb")]
+    paths = _last_saved_first(folder, "*.ipynb") + fetched  # nbgrader gives each lesson a folder
+    return sorted(paths, key=lambda path: path.stem not in masters)
 
 
 def _last_saved_first(folder: Path, pattern: str) -> list[Path]:
@@ -83,8 +91,17 @@ def _checks(path: Path, notebook: Notebook, work: Work) -> dict[str, Record]:
 
 def saved_lessons() -> dict[str, Saved]:
     """By lesson: this kernel's notebook or, if that cannot be told, those of its folder."""
+    return _first_of_each_lesson(_candidates(handed_masters()))
+
+
+def saved_in(folder: Path) -> dict[str, Saved]:
+    """By lesson: the notebook with the lesson's own name or, failing that, the last saved."""
+    return _first_of_each_lesson(_in_folder(folder, handed_masters()))
+
+
+def _first_of_each_lesson(paths: Iterable[Path]) -> dict[str, Saved]:
     masters, found = handed_masters(), {}
-    for path in _candidates(masters):
+    for path in paths:
         with suppress(OSError, UserError):
             notebook = load_notebook(path)
             if (stem := recognise(notebook, masters, path.name)) and stem not in found:

@@ -23,6 +23,7 @@ MODULES = [
     exercise
     for exercise in CURRICULUM.exercises()
     if isinstance(exercise, CodeExercise) and isinstance(exercise.reference, type)
+    if exercise.id != "BlankPageGPT"  # whose names are free
 ]
 
 

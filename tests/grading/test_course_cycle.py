@@ -28,7 +28,7 @@ from autograder.masters import builtin_masters
 
 pytestmark = pytest.mark.confined
 MASTERS = builtin_masters()
-FIRST = next(iter(MASTERS.values()))
+FIRST = MASTERS["01_attention_by_hand"]
 LESSON = FIRST.stem
 HANDED_IN = {stem: MASTERS[stem] for stem in (LESSON, max(MASTERS))}
 QUESTION = next(iter(FIRST.questions))

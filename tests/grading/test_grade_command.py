@@ -28,7 +28,7 @@ from autograder.integrations.nbgrader.formgrader import Formgrader
 from autograder.sandbox import confinement
 
 pytestmark = pytest.mark.confined
-LESSON = CURRICULUM.stems[0]
+LESSON = CURRICULUM.core_stems[0]
 SIZE = 16
 ANSWERS = Path(__file__).parents[1] / "answers"
 

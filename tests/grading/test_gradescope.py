@@ -27,7 +27,7 @@ from autograder.masters import builtin_masters
 from autograder.sandbox import confinement
 
 pytestmark = pytest.mark.confined
-MASTER = next(iter(builtin_masters().values()))
+MASTER = builtin_masters()[CURRICULUM.core_stems[0]]
 LESSON = MASTER.stem
 ANSWERS = {exercise.id: exercise.source for exercise in CURRICULUM.lesson(LESSON).exercises}
 POINTS = sum(MASTER.exercises.values())

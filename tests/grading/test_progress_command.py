@@ -9,7 +9,7 @@ from autograder.grading.run import pool
 from autograder.grading.sample_class import write_notebook
 from autograder.sandbox import confinement
 
-LESSON = CURRICULUM.stems[0]
+LESSON = CURRICULUM.core_stems[0]
 ANSWERS = {exercise.id: exercise.source for exercise in CURRICULUM.lesson(LESSON).exercises}
 
 

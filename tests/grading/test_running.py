@@ -18,7 +18,7 @@ from autograder.sandbox import confinement, launcher
 from autograder.sandbox.settings import MB, Limits, SandboxSettings
 from autograder.work import Snippet
 
-MASTER = next(iter(builtin_masters().values()))
+MASTER = builtin_masters()[CURRICULUM.core_stems[0]]
 EXERCISES = tuple(MASTER.exercises)
 SEEDS = tuple(hidden_seed("placeholder", each) for each in EXERCISES)
 SETUP = tuple(Snippet(cell.source, "the set-up") for cell in MASTER.cells if SETUP_TAG in cell.tags)

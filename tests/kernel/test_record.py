@@ -35,6 +35,7 @@ def test_it_holds_what_the_answer_needs_as_it_last_ran_and_nothing_else(learner)
         "statements": [[1, RIGHT], [1, TOTAL]],
         "score": 2,
         "out_of": 2,
+        "substituted": [],
     }
     assert record_of(learner.check("row_mean")) == first
 

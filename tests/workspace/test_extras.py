@@ -15,7 +15,7 @@ from autograder.exercises import CURRICULUM
 from autograder.grading.sample_class import write_notebook
 
 PROJECT = tomllib.loads((CURRICULUM.root / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-LESSON = CURRICULUM.stems[0]
+LESSON = CURRICULUM.core_stems[0]
 
 
 def installed_by(extra):

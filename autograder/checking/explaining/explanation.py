@@ -38,7 +38,7 @@ def explain(exercise: Exercise, answer: Any, result: Result, seed: int) -> Resul
     if not isinstance(exercise, CodeExercise) or result.passed or not result.started:
         return result
     _examples.pop(exercise.id, None)
-    if result.is_accounted_for or result.mistake in _COMPLETE:
+    if exercise.is_unaided or result.is_accounted_for or result.mistake in _COMPLETE:
         return result
     # An explanation is an extra. No oddity of an answer may cost the learner the report.
     with suppress(Exception, Exceeded, TrialFault), standard_state():
