@@ -28,6 +28,10 @@ def score_words(score: float | None) -> str:
 
 
 def print_published(published: Published, out: Path) -> None:
+    def who(student: str) -> str:
+        name = published.names.get(student)
+        return f"{student} ({name})" if name and student.isdigit() else student
+
     if published.new_lessons:
         print(f"New in the grades: {', '.join(published.new_lessons)}")
     # A score that fell is the likeliest to be somebody's mistake.
@@ -35,10 +39,13 @@ def print_published(published: Published, out: Path) -> None:
     changes = (f"{score_words(each.before)} -> {score_words(each.after)}" for each in moves)
     _print_some(
         "Scores that moved",
-        [f"{m.student}, {m.lesson}: {c}: {m.why}" for m, c in zip(moves, changes, strict=True)],
+        [
+            f"{who(m.student)}, {m.lesson}: {c}: {m.why}"
+            for m, c in zip(moves, changes, strict=True)
+        ],
     )
     parts = (
-        [n.student or n.lesson, "" if n.file in n.message else n.file, n.message]
+        [who(n.student) or n.lesson, "" if n.file in n.message else n.file, n.message]
         for n in published.attention
     )
     lines = [": ".join(filter(None, each)) for each in parts]

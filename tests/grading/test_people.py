@@ -91,6 +91,12 @@ def test_each_sections_roster_goes_on_counting(instructor):
     assert instructor.scores(TWO) == {"alee": 0, "bkim": 1, "cdoe": 2}
 
 
+def test_a_learner_with_a_number_for_an_id_goes_by_name_too(instructor, capsys):
+    instructor.grade(canvas(ONE, "leeann_501"), roster='id,name\n501,"Lee, Ann"\n502,"Kim, Bo"\n')
+    instructor.decide("whose", 1, "Bo Kim")
+    assert "502 (Kim, Bo), 01_averages: 0 -> 1" in capsys.readouterr().out
+
+
 def test_a_corrected_roster_corrects_earlier_weeks(instructor):
     swapped = "id,user id\nalee,502\nbkim,501\n"
     instructor.grade(canvas(ONE, "leeann_501", "kimbo_502"), roster=swapped)

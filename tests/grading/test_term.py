@@ -274,6 +274,15 @@ def test_an_earlier_lessons_folder_is_a_stray_unless_nbgrader_timed_it(week_1):
     assert week_1.scores()["c"] == 4
 
 
+def test_nbgraders_exchange_can_address_the_feedback_of_each_new_submission(instructor):
+    for day, secret in ((1, "first"), (2, "second")):
+        sent = {f"{ONE}.ipynb": notebook(ONE, 4), "submission_secret.txt": secret}
+        sent["timestamp.txt"] = f"2030-01-0{day} 09:00:00 UTC"
+        instructor.grade({f"a/{ONE}/{name}": sent[name] for name in sent}, "course/submitted")
+        kept = instructor.course / f"autograded/a/{ONE}/submission_secret.txt"
+        assert kept.read_text(encoding="utf-8") == secret
+
+
 def test_only_files_that_can_decide_a_result_change_the_fingerprint(tmp_path):
     def fingerprint():
         return standard.files_fingerprint.__wrapped__((tmp_path,), (tmp_path / "pages",))

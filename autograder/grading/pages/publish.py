@@ -23,6 +23,7 @@ class Published:
     moves: tuple[Move, ...]
     new_lessons: tuple[str, ...]  # which everybody's total now includes
     attention: tuple[Notice, ...]
+    names: dict[str, str]  # by id
 
 
 def publish(term: Term, desk: Desk) -> Published:
@@ -66,4 +67,5 @@ def publish(term: Term, desk: Desk) -> Published:
         tuple(history.moves),
         tuple(lesson for lesson in term.lessons if lesson not in history.known_lessons),
         tuple(summary.attention),
+        {person.id: person.learner.name for person in term.learners},
     )

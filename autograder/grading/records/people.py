@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from autograder.errors import UserError
-from autograder.grading.intake.roster import name_key
+from autograder.grading.intake.roster import name_key, name_keys
 from autograder.grading.model import Learner, Notice
 from autograder.grading.records.entries import Attempt, Decision, RosterRow, Signature
 from autograder.grading.records.joining import join, revealed
@@ -171,7 +171,7 @@ class People:
         if person := self.find(typed.strip()):
             return person
         found = self._by_alias.get(typed.strip().casefold()) or [
-            each for each in self.everyone if name_key(each.learner.name) == name_key(typed) != ""
+            each for each in self.everyone if name_key(typed) in name_keys(each.learner.name)
         ]
         if len(found) == 1:
             return found[0]

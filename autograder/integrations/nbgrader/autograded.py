@@ -1,10 +1,13 @@
 """The notebooks in a course's autograded/, which the formgrader and generate_feedback show."""
 
+import glob
 import json
 import shutil
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
+from stat import S_ISREG
 from typing import Any
 
 from autograder.checking.report import as_html
@@ -21,6 +24,8 @@ from autograder.storage import replace_file
 from autograder.work import Work
 
 Json = dict[str, Any]  # a notebook, a cell or an output, as nbformat lays them out
+_EXCHANGE_SECRET = "submission_secret.txt"
+_MAX_SECRET_BYTES = 1024
 
 
 def presentable(path: Path, work: Work, master: Master) -> Json:
@@ -69,13 +74,24 @@ def shown_answers(path: Path, master: Master) -> dict[str, str]:
 def remove_autograded(folder: Path, student: str, lesson: str) -> None:
     """Also removes the feedback that nbgrader made from it."""
     path = autograded_path(folder, student, lesson)
-    for each in (path, path.with_name("timestamp.txt")):
+    for each in (path, path.with_name("timestamp.txt"), path.with_name(_EXCHANGE_SECRET)):
         if each.exists():
             each.chmod(0o644)  # stock nbgrader leaves it read-only, and Windows would keep it
             each.unlink()
     shutil.rmtree(folder / "feedback" / student / lesson, ignore_errors=True)
     with suppress(OSError):  # nbgrader takes an empty folder for a submission
         path.parent.rmdir()
+
+
+def copy_exchange_secrets(folder: Path, lessons: Iterable[str]) -> None:
+    """`nbgrader release_feedback` addresses a page by the secret that `submit` made for it."""
+    for lesson in lessons:
+        for source in folder.glob(f"submitted/*/{glob.escape(lesson)}/{_EXCHANGE_SECRET}"):
+            notebook, found = autograded_path(folder, source.parts[-3], lesson), source.lstat()
+            if notebook.exists() and S_ISREG(found.st_mode) and found.st_size < _MAX_SECRET_BYTES:
+                secret, copy = source.read_bytes(), notebook.with_name(_EXCHANGE_SECRET)
+                if not copy.exists() or copy.read_bytes() != secret:
+                    replace_file(copy, secret)
 
 
 def write_autograded(

@@ -163,4 +163,5 @@ class Formgrader:
                     term.course.masters[lesson],
                     counted.submitted_at,
                 )
+        autograded.copy_exchange_secrets(folder, term.lessons)
         return notices
