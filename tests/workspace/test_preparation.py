@@ -15,7 +15,8 @@ BEFORE, FIRST = "00_before_you_start", "01_attention_by_hand"
 
 
 def test_the_defaults_are_the_first_core_lessons(tmp_path, monkeypatch, capsys):
-    assert drill().kind.id == "attention_row" and drill("shapes").kind.id == "shapes"
+    assert drill().kind.id == "attention_row"
+    assert drill("broadcasting").kind.id == "broadcasting"
     assert [each.lesson for each in make_class(tmp_path / "class", 1)] == [FIRST]
     opened = []
     monkeypatch.setattr(lab, "open_lab", lambda folder, lesson, *_: opened.append(lesson))

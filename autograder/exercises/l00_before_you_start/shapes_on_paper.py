@@ -80,4 +80,4 @@ EXERCISE = PaperExercise(
         "last line, `row` counts as a table with one row.",
     ),
 )
-DRILL = Drill("shapes", "Shapes and broadcasting", _random_shapes)
+DRILL = Drill("broadcasting", "Shapes and broadcasting", _random_shapes)
