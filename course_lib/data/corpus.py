@@ -9,6 +9,8 @@ from itertools import takewhile
 import torch
 from torch import Tensor
 
+from course_lib.errors import InputError
+
 PAD_ID, START_ID, END_ID = 0, 1, 2
 SPECIAL_TOKENS = ("<pad>", "<start>", "<end>")
 HELD_OUT_PERCENT = 5  # for validation, and as much again for the test
@@ -44,7 +46,7 @@ class Vocabulary:
             return [self._ids[token] for token in tokens]
         except KeyError as error:
             known = " ".join(self.tokens[len(SPECIAL_TOKENS) :][:60])
-            raise ValueError(f"{error} is not in the vocabulary, which has: {known}") from None
+            raise InputError(f"{error} is not in the vocabulary, which has: {known}") from None
 
     def decode(self, ids: Iterable[int]) -> Tokens:
         """The tokens before the first end token."""
@@ -72,11 +74,25 @@ class Corpus:
     def training_ids(self) -> tuple[Tensor, Tensor]:
         """Padded sources and targets, a row for each listed target, which ends in END_ID."""
         if not self.train:
-            raise ValueError("The corpus has no training examples.")
+            raise InputError("The corpus has no training examples.")
         pairs = [(example.source, target) for example in self.train for target in example.targets]
         sources = [self.source_vocab.encode(source) for source, _ in pairs]
         targets = [[*self.target_vocab.encode(target), END_ID] for _, target in pairs]
         return pad(sources), pad(targets)
+
+    @property
+    def longest_target(self) -> int:
+        """The most tokens in a training target, with its end token."""
+        return self.training_ids[1].shape[1]
+
+
+@dataclass(frozen=True)
+class Vocabularies:
+    """All that a trained model needs of its corpus."""
+
+    source_vocab: Vocabulary
+    target_vocab: Vocabulary
+    longest_target: int
 
 
 def pad(rows: Sequence[Sequence[int]]) -> Tensor:

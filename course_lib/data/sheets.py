@@ -6,12 +6,14 @@ import unicodedata
 import zipfile
 from pathlib import Path
 
+from course_lib.errors import InputError
+
 MAX_BYTES = 20_000_000
 
 Row = tuple[int, list[str]]  # a line number and its cells
 
 
-class DataError(ValueError):
+class DataError(InputError):
     """The file cannot be read as pairs. The message says where and why."""
 
 

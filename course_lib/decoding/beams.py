@@ -11,11 +11,15 @@ from course_lib.decoding.reader import Reader
 def beam_step(
     scores: Tensor, log_probs: Tensor, ended: Tensor, end_id: int
 ) -> tuple[Tensor, Tensor, Tensor]:
-    """Try every token on every beam, and keep the best `width` of all those, best first.
+    """Try every token on every beam.
 
-    scores: (batch, width), each beam's total log-probability. log_probs: (batch, width, vocab).
-    ended: boolean (batch, width). An ended beam has one way on: end_id again, at no cost.
-    Returns the new scores, the beam that each came from, and its token, each (batch, width).
+    Keep the best `width` of all those, best first.
+    scores: (batch, width), each beam's total log-probability.
+    log_probs: (batch, width, vocab).
+    ended: boolean (batch, width).
+    An ended beam has one way on: end_id again, at no cost.
+    Returns the new scores, the beam that each came from, and its token,
+    each (batch, width).
     """
     _, width, vocab = log_probs.shape
     is_end = torch.arange(vocab, device=scores.device) == end_id  # (vocab,)
@@ -26,11 +30,18 @@ def beam_step(
     return best, places // vocab, places % vocab
 
 
-def best_beam(beams: Tensor, scores: Tensor, end_id: int, alpha: float) -> Tensor:
+def best_beam(
+    beams: Tensor,
+    scores: Tensor,
+    end_id: int,
+    alpha: float,
+) -> Tensor:
     """Each item's beam with the highest score / length ** alpha.
 
-    beams: (batch, width, steps) of ids, scores: (batch, width). After its end token a beam
-    repeats it. Its length counts the first end token, if it has one. Returns (batch, steps).
+    beams: (batch, width, steps) of ids, scores: (batch, width).
+    After its end token a beam repeats it.
+    Its length counts the first end token, if it has one.
+    Returns (batch, steps).
     """
     is_end = beams == end_id
     lengths = (~is_end).sum(dim=-1) + is_end.any(dim=-1)  # (batch, width)
@@ -39,13 +50,20 @@ def best_beam(beams: Tensor, scores: Tensor, end_id: int, alpha: float) -> Tenso
 
 
 def beam_search(
-    reader: Reader, prompt: Tensor, width: int, steps: int, end_id: int, alpha: float
+    reader: Reader,
+    prompt: Tensor,
+    width: int,
+    steps: int,
+    end_id: int,
+    alpha: float,
 ) -> Tensor:
-    """Search until every beam of every item has ended, or for `steps` steps.
+    """Search until all the items' beams have ended, or for `steps` steps.
 
-    prompt: (batch, seq) of ids. reader(ids) scores (batch * width, seq) ids, an item's beams in
-    adjacent rows, and reader.reorder(rows) tells it which old row each new row continues.
-    Returns each item's best beam without its prompt, (batch, steps taken).
+    prompt: (batch, seq) of ids. reader(ids) scores (batch * width, seq)
+    ids, an item's beams in adjacent rows, and reader.reorder(rows) tells
+    it which old row each new row continues.
+    Returns each item's best beam without its prompt,
+    (batch, steps taken).
     """
     batch, seq = prompt.shape
     ids = prompt.repeat_interleave(width, dim=0)  # (batch * width, seq)

@@ -22,22 +22,30 @@ class CachedProjection(nn.Module):
         self.past: Tensor | None = None
 
     def forward(self, x: Tensor) -> Tensor:
-        """x: (rows, new, d_model). Returns (rows, seen + new, width), oldest first."""
+        """x: (rows, new, d_model).
+
+        Returns (rows, seen + new, width), oldest first.
+        """
         new = self.projection(x)
         self.past = new if self.past is None else torch.cat([self.past, new], dim=1)
         return self.past
 
     def reorder(self, rows: Tensor) -> None:
-        """rows: (rows,) of row numbers. From now on, row i continues what was row rows[i]."""
+        """rows: (rows,) of row numbers.
+
+        From now on, row i continues what was row rows[i].
+        """
         if self.past is not None:
             self.past = self.past[rows]
 
 
 def cached_step(model: CausalLM, ids: Tensor, seen: int) -> Tensor:
-    """Run only the tokens that the model's caches do not hold, and score the next token.
+    """Run only the tokens that are not cached, and score the next token.
 
-    ids: (batch, seq), everything so far, of which the first `seen` columns are cached.
-    Call model.hidden(new_ids, positions, mask) and model.logits(hidden). Returns (batch, vocab).
+    ids: (batch, seq), everything so far, of which the first `seen`
+    columns are cached.
+    Call model.hidden(new_ids, positions, mask) and model.logits(hidden).
+    Returns (batch, vocab).
     """
     seq = ids.shape[1]
     positions = torch.arange(seen, seq, device=ids.device).unsqueeze(0)  # (1, new)

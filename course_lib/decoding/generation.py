@@ -15,6 +15,7 @@ from course_lib.decoding.buffers import buffering
 from course_lib.decoding.models import Writer, as_writer, limits
 from course_lib.decoding.reader import Reader, extend, likeliest
 from course_lib.decoding.strategies import Beams, Sampling
+from course_lib.errors import InputError
 from course_lib.inference import evaluating
 from course_lib.masks import padding_mask
 from course_lib.speed.onednn_packing import packed_linears
@@ -106,21 +107,21 @@ def _validate(
 ) -> None:
     vocab, max_length = limits(model)
     if any(isinstance(row, int | str) or len(row) == 0 for row in prompts):
-        raise ValueError("prompts is a list of lists of token ids, none empty: [[5, 8], [7]].")
+        raise InputError("prompts is a list of lists of token ids, none empty: [[5, 8], [7]].")
     for token in (token for row in (*prompts, special_ids) for token in row):
         if not 0 <= token < vocab:
-            raise ValueError(f"There is no token {token}: this model's are 0 to {vocab - 1}.")
+            raise InputError(f"There is no token {token}: this model's are 0 to {vocab - 1}.")
     if max_new_tokens < 0:
-        raise ValueError(f"max_new_tokens must be 0 or more, not {max_new_tokens}.")
+        raise InputError(f"max_new_tokens must be 0 or more, not {max_new_tokens}.")
     longest = max(map(len, prompts), default=0)
     # The last token is written but never read.
     if max_length is not None and longest + max_new_tokens - 1 > max_length:
-        raise ValueError(
+        raise InputError(
             f"This model reads at most {max_length} tokens: a prompt of {longest} leaves room "
             f"for {max(0, max_length + 1 - longest)} new ones, not {max_new_tokens}."
         )
     if hasattr(model, "encode") != (source is not None):
         advice = "needs source=" if source is None else "has no encoder, so it takes no source"
-        raise ValueError(f"This model {advice}.")
+        raise InputError(f"This model {advice}.")
     if source is not None and len(source) != len(prompts):
-        raise ValueError(f"There are {len(source)} sources but {len(prompts)} prompts.")
+        raise InputError(f"There are {len(source)} sources but {len(prompts)} prompts.")

@@ -7,15 +7,17 @@ from torch import Tensor
 def temperature_softmax(logits: Tensor, temperature: float) -> Tensor:
     """The next token's probabilities at a temperature above zero.
 
-    logits: (batch, vocab), where minus infinity forbids a token. Returns (batch, vocab).
+    logits: (batch, vocab), where minus infinity forbids a token.
+    Returns (batch, vocab).
     """
     return (logits / temperature).softmax(dim=-1)
 
 
 def top_k(probs: Tensor, k: int) -> Tensor:
-    """Keep each row's k likeliest tokens, or all of them if there are fewer than k.
+    """Keep each row's k likeliest tokens, or all if there are fewer.
 
-    probs: (batch, vocab). Returns (batch, vocab): zero for the others, and rows that sum to one.
+    probs: (batch, vocab).
+    Returns (batch, vocab): zero for the others, and rows that sum to one.
     """
     largest, tokens = probs.topk(min(k, probs.shape[-1]), dim=-1)  # (batch, k)
     kept = torch.zeros_like(probs).scatter(-1, tokens, largest)
@@ -23,9 +25,10 @@ def top_k(probs: Tensor, k: int) -> Tensor:
 
 
 def top_p(probs: Tensor, p: float) -> Tensor:
-    """Keep each row's fewest likeliest tokens whose probabilities add up to p or more.
+    """Keep each row's fewest likeliest tokens that add up to p or more.
 
-    probs: (batch, vocab). Returns (batch, vocab): zero for the others, and rows that sum to one.
+    probs: (batch, vocab).
+    Returns (batch, vocab): zero for the others, and rows that sum to one.
     """
     ranked, tokens = probs.sort(dim=-1, descending=True)
     mass_before = ranked.cumsum(dim=-1) - ranked  # what the likelier tokens already hold
@@ -34,9 +37,10 @@ def top_p(probs: Tensor, p: float) -> Tensor:
 
 
 def draw(probs: Tensor, uniform: Tensor) -> Tensor:
-    """For each row, the first token at which the running total exceeds that row's random number.
+    """Each row's first token whose running total exceeds its number.
 
-    probs: (batch, vocab), uniform: (batch,) in [0, 1). Returns (batch,) of ids.
+    probs: (batch, vocab), uniform: (batch,) in [0, 1).
+    Returns (batch,) of ids.
     """
     totals = probs.cumsum(dim=-1)  # (batch, vocab)
     # Rounding can leave the last total just short of one, so the number is scaled to match it.

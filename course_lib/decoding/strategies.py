@@ -3,11 +3,13 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from numbers import Integral, Real
 
 import torch
 from torch import Tensor
 
 from course_lib.decoding import sampling
+from course_lib.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -20,15 +22,15 @@ class Sampling:
     seed: int | None = None
 
     def __post_init__(self) -> None:
-        if not 0 < self.temperature < math.inf:
-            raise ValueError(
-                f"temperature must be above 0, not {self.temperature}. "
-                "For greedy decoding, give no strategy."
+        if not isinstance(self.temperature, Real) or not 0 < self.temperature < math.inf:
+            raise InputError(
+                f"temperature must be above 0, not {self.temperature!r}. "
+                "For greedy decoding, set top_k to 1 or give no strategy."
             )
-        if self.top_k is not None and self.top_k < 1:
-            raise ValueError(f"top_k must be 1 or more, or None for no cut, not {self.top_k}.")
-        if self.top_p is not None and not 0 < self.top_p <= 1:
-            raise ValueError(f"top_p must be above 0 and at most 1, not {self.top_p}.")
+        if self.top_k is not None and not (isinstance(self.top_k, Integral) and self.top_k >= 1):
+            raise InputError(f"top_k must be 1 or more and whole, or None, not {self.top_k!r}.")
+        if self.top_p is not None and not (isinstance(self.top_p, Real) and 0 < self.top_p <= 1):
+            raise InputError(f"top_p must be above 0 and at most 1, not {self.top_p!r}.")
 
     def probabilities(self, logits: Tensor) -> Tensor:
         """logits: (batch, vocab). Returns the distribution that the next token is drawn from."""
@@ -57,6 +59,6 @@ class Beams:
 
     def __post_init__(self) -> None:
         if self.width < 1:
-            raise ValueError(f"width must be 1 or more, not {self.width}.")
+            raise InputError(f"width must be 1 or more, not {self.width}.")
         if not math.isfinite(self.alpha):
-            raise ValueError(f"alpha must be a number, usually from 0 to 1, not {self.alpha}.")
+            raise InputError(f"alpha must be a number, usually from 0 to 1, not {self.alpha}.")

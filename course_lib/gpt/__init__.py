@@ -1,6 +1,7 @@
 """Training a small GPT on a text, from the course's blocks or from a learner's own."""
 
-from course_lib.gpt.errors import GPTError, Stopped
+from course_lib.errors import Stopped
+from course_lib.gpt.errors import GPTError
 from course_lib.gpt.folder import load, save
 from course_lib.gpt.model import GPT, build, new_gpt
 from course_lib.gpt.parts import Parts

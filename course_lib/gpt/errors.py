@@ -7,10 +7,6 @@ class GPTError(OneSentence, ValueError):
     """A text, a setting or a folder cannot be used. Nothing has been changed."""
 
 
-class Stopped(OneSentence, KeyboardInterrupt):
-    """Training was interrupted, and can go on."""
-
-
 def require_whole(name: str, value: object, low: int, high: int) -> None:
     """Raise GPTError unless the value is an integer from low to high."""
     if not isinstance(value, int) or not low <= value <= high:

@@ -10,8 +10,9 @@ from pathlib import Path
 import psutil
 import torch
 
+from course_lib.errors import Stopped
 from course_lib.gpt import folder as files
-from course_lib.gpt.errors import GPTError, Stopped, require_whole
+from course_lib.gpt.errors import GPTError, require_whole
 from course_lib.gpt.model import new_gpt
 from course_lib.gpt.noise import dropping_out, shuffled_batches
 from course_lib.gpt.optimizer import MuonAndAdamW

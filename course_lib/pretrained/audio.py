@@ -13,6 +13,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from course_lib.errors import InputError, NoSuchFile
+
 CLIP = Path(__file__).with_name("clip.wav")
 RATE = 16_000
 SECONDS = 30
@@ -23,21 +25,21 @@ def read_audio(path: str | Path) -> Tensor:
     """A WAV file of any rate, depth and channel count as one channel at 16 kHz, (samples,)."""
     path = Path(path).expanduser()
     if not path.is_file():
-        raise FileNotFoundError(f"There is no file {path}.")
+        raise NoSuchFile(f"There is no file {path}.")
     try:
         sound = soundfile.SoundFile(path)
     except (soundfile.SoundFileError, TypeError) as error:
-        raise ValueError(f"{path.name} cannot be read as sound. Save it as a WAV file.") from error
+        raise InputError(f"{path.name} cannot be read as sound. Save it as a WAV file.") from error
     with sound:
         seconds = sound.frames / sound.samplerate
         if seconds > SECONDS:
-            raise ValueError(
+            raise InputError(
                 f"{path.name} lasts {seconds:.1f} s, and Whisper hears at most {SECONDS} s at once."
                 " Cut it shorter."
             )
         samples = sound.read(dtype="float32", always_2d=True).mean(axis=1)
     if not samples.any():
-        raise ValueError(f"{path.name} is empty or silent.")
+        raise InputError(f"{path.name} is empty or silent.")
     return torch.from_numpy(soxr.resample(samples, sound.samplerate, RATE))
 
 
@@ -56,7 +58,7 @@ def mel_filters(n_mels: int) -> Tensor:
 def log_mel(samples: Tensor, n_mels: int = 80) -> Tensor:
     """Loudness by pitch and time, of sound padded with silence to 30 s. Returns (mels, 3000)."""
     if samples.ndim != 1 or len(samples) > SECONDS * RATE:
-        raise ValueError(
+        raise InputError(
             f"log_mel takes one channel of at most {SECONDS * RATE} samples, "
             f"not shape {tuple(samples.shape)}."
         )

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from course_lib import decoder, encoder, fused_qkv, rotary, tiled
 from course_lib.causal_lm import CausalLM
+from course_lib.errors import InputError
 from course_lib.grouped_query import GroupedQueryAttention
 from course_lib.learned_positions import LearnedEmbedding
 from course_lib.pretrained.files import UnsupportedModel
@@ -120,7 +121,7 @@ def build_embedding(parts: Parts, vocab_size: int, d_model: int, max_length: int
 def _refuse_unknown_positions(table: nn.Embedding, arguments: tuple[Tensor]) -> None:
     (positions,) = arguments
     if (positions >= table.num_embeddings).any():
-        raise ValueError(
+        raise InputError(
             f"This model reads at most {table.num_embeddings} tokens, "
             f"and the text has {int(positions.max()) + 1}."
         )

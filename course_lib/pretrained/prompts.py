@@ -6,6 +6,7 @@ from typing import Any
 from tokenizers import Tokenizer
 
 from course_lib.decoding import Beams, Sampling, generate
+from course_lib.errors import InputError
 from course_lib.inference import attention_layers
 from course_lib.multi_head import MultiHeadAttention
 from course_lib.pretrained.audio import log_mel, read_audio
@@ -19,7 +20,7 @@ SYSTEM = "You are a helpful AI assistant named SmolLM, trained by Hugging Face"
 def _id(tokenizer: Tokenizer, token: str, advice: str = "Is it another model's?") -> int:
     found = tokenizer.token_to_id(token)
     if found is None:
-        raise ValueError(f"This tokenizer has no token {token}. {advice}")
+        raise InputError(f"This tokenizer has no token {token}. {advice}")
     return found
 
 
@@ -55,9 +56,13 @@ def chat_prompt(question: str) -> str:
 
 def reply(model: Any, tokenizer: Tokenizer, question: str, max_new_tokens: int = 60) -> str:
     """SmolLM2's answer, decoded greedily."""
+    return tokenizer.decode(reply_ids(model, tokenizer, question, max_new_tokens))
+
+
+def reply_ids(model: Any, tokenizer: Tokenizer, question: str, max_new_tokens: int) -> list[int]:
+    """The tokens of the answer. The last is the end of the turn, unless it was cut off."""
     prompt = tokenizer.encode(chat_prompt(question)).ids
-    new = _write(model, prompt, max_new_tokens, end_id=_id(tokenizer, END_OF_TURN))
-    return tokenizer.decode(new)
+    return _write(model, prompt, max_new_tokens, end_id=_id(tokenizer, END_OF_TURN))
 
 
 def whisper_prompt(tokenizer: Tokenizer, language: str = "en") -> list[int]:

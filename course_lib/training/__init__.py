@@ -1,12 +1,12 @@
 """Training the reference Transformer, or a learner's own. The speed comes from the recipe."""
 
 from course_lib.training.batching import batches_by_length
-from course_lib.training.checkpoints import CheckpointError
+from course_lib.training.checkpoints import CheckpointError, load_checkpoint
 from course_lib.training.clipping import clip_gradients
 from course_lib.training.evaluation import Evaluation, beam_decode, evaluate, predict
 from course_lib.training.hardware import best_device, choose_device, has_native_bfloat16
 from course_lib.training.history import History
-from course_lib.training.loop import train
+from course_lib.training.loop import Run, train
 from course_lib.training.muon import Muon, orthogonalize
 from course_lib.training.parts import Parts
 from course_lib.training.presets import PRESETS, Preset
@@ -24,6 +24,7 @@ __all__ = [
     "Parts",
     "Preset",
     "Recipe",
+    "Run",
     "Size",
     "batches_by_length",
     "beam_decode",
@@ -37,6 +38,7 @@ __all__ = [
     "initialize",
     "label_smoothed_loss",
     "learning_rate",
+    "load_checkpoint",
     "new_model",
     "orthogonalize",
     "predict",

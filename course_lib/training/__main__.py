@@ -41,8 +41,8 @@ def main(arguments: list[str] | None = None) -> None:
         print(train(model, corpus, recipe, checkpoint=options.checkpoint))
     except (ValueError, OSError, FloatingPointError) as error:
         sys.exit(str(error))
-    except KeyboardInterrupt:
-        sys.exit("Stopped. The same command carries on." if options.checkpoint else "Stopped.")
+    except KeyboardInterrupt as stop:
+        sys.exit(str(stop) or "Stopped.")
     split = "test" if options.test else "validation"
     examples = getattr(corpus, split)
     print(f"{split}, greedy: {evaluate(model, corpus, examples)}")

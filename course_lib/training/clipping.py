@@ -5,10 +5,11 @@ from torch import Tensor
 
 
 def clip_gradients(parameters: list[Tensor], max_norm: float) -> float:
-    """Shrink all the gradients by one factor, so that their joint norm is at most max_norm.
+    """Scale all gradients alike, to a joint norm of at most max_norm.
 
-    Changes each parameter's .grad, and skips those whose .grad is None. At least one has a
-    gradient. Returns the joint norm from before the clipping.
+    Changes each parameter's .grad, and skips those whose .grad is None.
+    At least one has a gradient.
+    Returns the joint norm from before the clipping.
     """
     gradients = [parameter.grad for parameter in parameters if parameter.grad is not None]
     norm = torch.stack([gradient.square().sum() for gradient in gradients]).sum().sqrt().item()

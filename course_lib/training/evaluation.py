@@ -15,8 +15,10 @@ from course_lib.data.corpus import (
     Corpus,
     Example,
     Tokens,
+    Vocabularies,
     pad,
 )
+from course_lib.errors import InputError
 from course_lib.greedy import greedy_decode
 from course_lib.training.batching import batches_by_length
 from course_lib.training.scoring import error_rates
@@ -44,7 +46,7 @@ class Evaluation:
 
 def predict(
     model: nn.Module,
-    corpus: Corpus,
+    corpus: Corpus | Vocabularies,
     sources: Sequence[Sequence[str]],
     decode: Decode = greedy_decode,
 ) -> list[Tokens]:
@@ -53,11 +55,11 @@ def predict(
         raise TypeError(f"sources is a list. For one word, write [{sources!r}].")
     rows = [corpus.source_vocab.encode(source) for source in sources]
     if not all(rows):
-        raise ValueError("A source is empty: the model needs at least one token to read.")
+        raise InputError("A source is empty: the model needs at least one token to read.")
     if any(len(row) > MAX_TOKENS for row in rows):
-        raise ValueError(f"A source is longer than the limit of {MAX_TOKENS} tokens.")
+        raise InputError(f"A source is longer than the limit of {MAX_TOKENS} tokens.")
     device = next(model.parameters()).device
-    longest = corpus.training_ids[1].shape[1]
+    longest = corpus.longest_target
     outputs: dict[int, Tokens] = {}
     was_training = model.training
     model.eval()
@@ -79,7 +81,7 @@ def evaluate(
 ) -> Evaluation:
     """Score the model on examples, such as corpus.validation. Any listed target is right."""
     if not examples:
-        raise ValueError("There are no examples to score.")
+        raise InputError("There are no examples to score.")
     outputs = predict(model, corpus, [example.source for example in examples], decode)
     rates = error_rates(outputs, [example.targets for example in examples])
     return Evaluation(examples, outputs, *rates)

@@ -8,7 +8,7 @@ from torch import Tensor
 
 
 def orthogonalize(matrices: Tensor, steps: int) -> Tensor:
-    """Move every singular value of each matrix close to one, by Newton-Schulz steps.
+    """Move each matrix's singular values near one, by Newton-Schulz.
 
     matrices: (..., rows, columns). Returns the same shape.
     """

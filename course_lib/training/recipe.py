@@ -7,7 +7,8 @@ from typing import Any
 import torch
 from torch import nn
 
-from course_lib.data.corpus import Corpus
+from course_lib.data.corpus import Corpus, Vocabularies
+from course_lib.errors import InputError
 from course_lib.model import Transformer
 
 
@@ -25,9 +26,9 @@ class Size:
 
     def __post_init__(self) -> None:
         if not 1 <= self.decoder_layers <= self.encoder_layers:
-            raise ValueError("decoder_layers must be from 1 to encoder_layers.")
+            raise InputError("decoder_layers must be from 1 to encoder_layers.")
         if self.d_model % 2 or self.d_model % self.n_heads:
-            raise ValueError("d_model must be even, and a multiple of n_heads.")
+            raise InputError("d_model must be even, and a multiple of n_heads.")
 
 
 @dataclass(frozen=True)
@@ -47,11 +48,11 @@ class Recipe:
 
     def __post_init__(self) -> None:
         if not all(isinstance(n, int) and n > 0 for n in (self.steps, self.batch_tokens)):
-            raise ValueError("steps and batch_tokens must be whole numbers, 1 or more.")
+            raise InputError("steps and batch_tokens must be whole numbers, 1 or more.")
         if not (0 <= self.warmup <= 1 and 0 <= self.smoothing <= 1):
-            raise ValueError("warmup and smoothing are shares, from 0 to 1.")
+            raise InputError("warmup and smoothing are shares, from 0 to 1.")
         if self.max_norm <= 0:
-            raise ValueError("max_norm must be above 0. To switch clipping off, use math.inf.")
+            raise InputError("max_norm must be above 0. To switch clipping off, use math.inf.")
 
     @property
     def warmup_steps(self) -> int:
@@ -73,7 +74,10 @@ def initialize(model: nn.Module) -> None:
 
 
 def new_model(
-    corpus: Corpus, size: Size, transformer: Callable[..., Any] = Transformer, seed: int = 0
+    corpus: Corpus | Vocabularies,
+    size: Size,
+    transformer: Callable[..., Any] = Transformer,
+    seed: int = 0,
 ) -> Transformer:
     """An untrained model for the corpus. `transformer` is the class, which may be a learner's."""
     vocabularies = len(corpus.source_vocab), len(corpus.target_vocab)

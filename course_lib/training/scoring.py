@@ -4,7 +4,10 @@ from collections.abc import Sequence
 
 
 def edit_distance(written: Sequence[str], right: Sequence[str]) -> int:
-    """The fewest insertions, deletions and substitutions that turn `written` into `right`."""
+    """The fewest edits that turn `written` into `right`.
+
+    An edit is an insertion, a deletion or a substitution.
+    """
     above = list(range(len(right) + 1))  # from nothing to each beginning of right
     for i, token in enumerate(written, start=1):
         row = [i]
@@ -15,12 +18,15 @@ def edit_distance(written: Sequence[str], right: Sequence[str]) -> int:
 
 
 def error_rates(
-    outputs: Sequence[Sequence[str]], references: Sequence[Sequence[Sequence[str]]]
+    outputs: Sequence[Sequence[str]],
+    references: Sequence[Sequence[Sequence[str]]],
 ) -> tuple[float, float]:
     """The word error rate and the phoneme error rate, as fractions.
 
-    outputs[i] is what the model wrote for word i, and references[i] lists its right answers.
-    Each output is scored against its nearest reference; of equally near ones, the first.
+    outputs[i] is what the model wrote for word i, and references[i] lists
+    its right answers.
+    Each output is scored against its nearest reference; of equally near
+    ones, the first.
     """
     wrong_words = edits = phonemes = 0
     for output, listed in zip(outputs, references, strict=True):

@@ -3,11 +3,17 @@
 from torch import Tensor
 
 
-def label_smoothed_loss(logits: Tensor, target: Tensor, pad_id: int, smoothing: float) -> Tensor:
-    """Cross-entropy against targets that spread `smoothing` evenly over the whole vocabulary.
+def label_smoothed_loss(
+    logits: Tensor,
+    target: Tensor,
+    pad_id: int,
+    smoothing: float,
+) -> Tensor:
+    """Cross-entropy with `smoothing` spread evenly over the vocabulary.
 
-    logits: (batch, seq, vocab), target: (batch, seq) of ids. Returns a tensor with no axes:
-    the mean over all the tokens of the batch that are not padding.
+    logits: (batch, seq, vocab), target: (batch, seq) of ids. Returns a
+    tensor with no axes: the mean over all the tokens of the batch that
+    are not padding.
     """
     log_probs = logits.log_softmax(dim=-1)
     on_target = -log_probs.gather(-1, target.unsqueeze(-1)).squeeze(-1)  # (batch, seq)

@@ -68,7 +68,7 @@ def test_another_runs_checkpoint_is_refused_and_kept(corpus, tmp_path):
     run(corpus, checkpoint=path)
     saved = path.read_bytes()
     for cause, arguments in {
-        "steps": (corpus, replace(SHORT, steps=7)),
+        "steps": (corpus, replace(SHORT, steps=5)),
         "model": (corpus, SHORT, replace(TINY, n_heads=4)),
         "data": (right_to_left(corpus),),
     }.items():
