@@ -7,13 +7,19 @@ from course_lib.model import Transformer
 
 
 def greedy_decode(
-    model: Transformer, source: Tensor, start_id: int, end_id: int, pad_id: int, max_length: int
+    model: Transformer,
+    source: Tensor,
+    start_id: int,
+    end_id: int,
+    pad_id: int,
+    max_length: int,
 ) -> Tensor:
     """Decode a whole batch, with model.encode and model.decode.
 
-    source: (batch, source) of ids. Returns (batch, steps) of ids, without the start token.
-    A row keeps its end token and is padding after it. Stop once every row has ended, or after
-    max_length steps.
+    source: (batch, source) of ids.
+    Returns (batch, steps) of ids, without the start token.
+    A row keeps its end token and is padding after it.
+    Stop once every row has ended, or after max_length steps.
     """
     memory = model.encode(source)
     written = torch.full_like(source[:, :1], start_id)  # (batch, 1)

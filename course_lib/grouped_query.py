@@ -8,14 +8,23 @@ from course_lib.multi_head import merge_heads, split_heads
 
 
 class GroupedQueryAttention(nn.Module):
-    """Multi-head attention with fewer key and value heads. Adjacent query heads share one."""
+    """Multi-head attention with fewer key and value heads.
+
+    Adjacent query heads share one.
+    """
 
     def __init__(
-        self, d_model: int, n_heads: int, n_kv_heads: int, attend: Callable[..., Tensor]
+        self,
+        d_model: int,
+        n_heads: int,
+        n_kv_heads: int,
+        attend: Callable[..., Tensor],
     ) -> None:
-        """Make four nn.Linear layers with no bias: q_proj, k_proj, v_proj and out_proj.
+        """Make four nn.Linear layers with no bias.
 
-        attend(q, k, v, mask) takes n_heads of each, and returns attention's output alone.
+        They are q_proj, k_proj, v_proj and out_proj.
+        attend(q, k, v, mask) takes n_heads of each, and returns
+        attention's output alone.
         """
         super().__init__()
         self.n_heads = n_heads
@@ -28,9 +37,14 @@ class GroupedQueryAttention(nn.Module):
         self.out_proj = nn.Linear(d_model, d_model, bias=False)
 
     def forward(
-        self, x: Tensor, memory: Tensor | None = None, mask: Tensor | None = None
+        self,
+        x: Tensor,
+        memory: Tensor | None = None,
+        mask: Tensor | None = None,
     ) -> Tensor:
-        """As in MultiHeadAttention: x is (batch, queries, d_model), and so is the result."""
+        """As in MultiHeadAttention: x is (batch, queries, d_model), and
+        so is the result.
+        """
         source = x if memory is None else memory
         group = self.n_heads // self.n_kv_heads
         q = split_heads(self.q_proj(x), self.n_heads)  # (batch, heads, queries, d_head)

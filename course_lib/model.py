@@ -11,12 +11,21 @@ from course_lib.positions import sinusoidal_positions
 
 
 class TokenEmbedding(nn.Module):
-    """A learned vector for each token, scaled, plus the fixed vector of its position."""
+    """A token's learned vector, scaled, plus its position's fixed one."""
 
     positions: Tensor
 
-    def __init__(self, vocab_size: int, d_model: int, max_length: int = 512) -> None:
-        """Make an nn.Embedding named tokens and a buffer named positions, (max_length, d_model)."""
+    def __init__(
+        self,
+        vocab_size: int,
+        d_model: int,
+        max_length: int = 512,
+    ) -> None:
+        """Make tokens and positions.
+
+        tokens is an nn.Embedding.
+        positions is a buffer, (max_length, d_model).
+        """
         super().__init__()
         self.tokens = nn.Embedding(vocab_size, d_model)
         self.register_buffer("positions", sinusoidal_positions(max_length, d_model))
@@ -28,7 +37,7 @@ class TokenEmbedding(nn.Module):
 
 
 class Transformer(nn.Module):
-    """Read a source sequence and score every next token of a target sequence."""
+    """Read a source, and score every next token of a target."""
 
     def __init__(
         self,
@@ -42,7 +51,11 @@ class Transformer(nn.Module):
         norm_first: bool = True,
         pad_id: int = 0,
     ) -> None:
-        """Make source_embedding, target_embedding, encoder, decoder and an nn.Linear, output."""
+        """Make the five parts.
+
+        They are source_embedding, target_embedding, encoder, decoder and
+        an nn.Linear, output.
+        """
         super().__init__()
         self.pad_id = pad_id
         self.source_embedding = TokenEmbedding(source_vocab, d_model)
@@ -52,12 +65,21 @@ class Transformer(nn.Module):
         self.output = nn.Linear(d_model, target_vocab)
 
     def encode(self, source: Tensor) -> Tensor:
-        """source: (batch, source) of ids. Returns the memory, (batch, source, d_model)."""
+        """source: (batch, source) of ids.
+
+        Returns the memory, (batch, source, d_model).
+        """
         return self.encoder(self.source_embedding(source), padding_mask(source, self.pad_id))
 
-    def decode(self, target: Tensor, memory: Tensor, source: Tensor) -> Tensor:
-        """target: (batch, target) of ids. Returns logits, (batch, target, target_vocab).
+    def decode(
+        self,
+        target: Tensor,
+        memory: Tensor,
+        source: Tensor,
+    ) -> Tensor:
+        """target: (batch, target) of ids.
 
+        Returns logits, (batch, target, target_vocab).
         source is needed only to tell which rows of memory are padding.
         """
         self_mask = decoder_mask(target, self.pad_id)  # (batch, 1, target, target)
@@ -66,5 +88,8 @@ class Transformer(nn.Module):
         return self.output(hidden)
 
     def forward(self, source: Tensor, target: Tensor) -> Tensor:
-        """Encode, then decode. Returns logits, (batch, target, target_vocab)."""
+        """Encode, then decode.
+
+        Returns logits, (batch, target, target_vocab).
+        """
         return self.decode(target, self.encode(source), source)

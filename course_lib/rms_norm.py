@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 
 class RMSNorm(nn.Module):
-    """Divide each token by the root mean square of its features, then apply a learned gain."""
+    """Divide each token by its root mean square, then apply a gain."""
 
     def __init__(self, d_model: int, eps: float = 1e-5) -> None:
         """Make one parameter, weight: all ones, of shape (d_model,)."""

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 
 class SwiGLU(nn.Module):
-    """Widen each token twice, let one copy gate the other, and narrow the product."""
+    """A feed-forward layer of d_ff gated units."""
 
     def __init__(self, d_model: int, d_ff: int) -> None:
         """Make three nn.Linear layers with no bias: gate, up and down."""

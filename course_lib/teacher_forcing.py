@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 
 def shift_right(target: Tensor, start_id: int) -> Tensor:
-    """The decoder's input: the start token, then the target without its last position.
+    """The start token, then the target without its last position.
 
     target: (batch, seq) of ids. Returns the same shape.
     """
@@ -16,9 +16,10 @@ def shift_right(target: Tensor, start_id: int) -> Tensor:
 
 
 def sequence_loss(logits: Tensor, target: Tensor, pad_id: int) -> Tensor:
-    """Cross-entropy, averaged over all the tokens of the batch that are not padding.
+    """Cross-entropy, averaged over the batch's tokens but not padding.
 
-    logits: (batch, seq, vocab), target: (batch, seq) of ids. Returns a tensor with no axes.
+    logits: (batch, seq, vocab), target: (batch, seq) of ids.
+    Returns a tensor with no axes.
     """
     log_probs = logits.log_softmax(dim=-1)
     losses = -log_probs.gather(-1, target.unsqueeze(-1)).squeeze(-1)  # (batch, seq)
@@ -35,10 +36,12 @@ def train_step(
     pad_id: int,
     loss_fn: Callable[[Tensor, Tensor, int], Tensor],
 ) -> float:
-    """Update the model once on one batch, and return the loss from before the update.
+    """Update the model once, and return the loss from before the update.
 
-    model(source, decoder_input) gives logits, and loss_fn(logits, target, pad_id) the loss.
-    source: (batch, source) and target: (batch, target) of ids. Each target ends in its end token.
+    model(source, decoder_input) gives logits, and
+    loss_fn(logits, target, pad_id) the loss.
+    source: (batch, source) and target: (batch, target) of ids.
+    Each target ends in its end token.
     """
     optimizer.zero_grad()
     logits = model(source, shift_right(target, start_id))  # (batch, target, vocab)

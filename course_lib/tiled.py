@@ -7,12 +7,18 @@ from torch import Tensor
 
 
 def tiled_attention(
-    q: Tensor, k: Tensor, v: Tensor, mask: Tensor | None = None, tile: int = 128
+    q: Tensor,
+    k: Tensor,
+    v: Tensor,
+    mask: Tensor | None = None,
+    tile: int = 128,
 ) -> Tensor:
     """Attention's output, from scoring at most `tile` keys at a time.
 
-    q: (..., queries, d_k), k: (..., keys, d_k), v: (..., keys, d_v). Returns (..., queries, d_v).
-    mask: boolean, (..., queries or 1, keys). It may block a whole tile, but never a whole row.
+    q: (..., queries, d_k), k: (..., keys, d_k), v: (..., keys, d_v).
+    Returns (..., queries, d_v).
+    mask: boolean, (..., queries or 1, keys).
+    It may block a whole tile, but never a whole row.
     """
     # The lowest finite number: with minus infinity, a blocked first tile would give inf - inf.
     largest = torch.full_like(q[..., :1], torch.finfo(q.dtype).min)  # (..., queries, 1)

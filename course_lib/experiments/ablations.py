@@ -11,7 +11,8 @@ from torch import Tensor, nn
 
 from course_lib import MultiHeadAttention, TokenEmbedding, sequence_loss, shift_right
 from course_lib.data import PAD_ID, START_ID, Corpus
-from course_lib.training import Evaluation, History, Parts, Recipe, Size, evaluate, new_model, train
+from course_lib.errors import Stopped
+from course_lib.training import Evaluation, History, Parts, Recipe, Run, Size, evaluate, new_model
 from course_lib.training.loop import trim
 
 
@@ -57,7 +58,13 @@ class Study:
         model = new_model(self.corpus, self.size, seed=self.recipe.seed)
         if change:
             change(model)
-        history = train(model, self.corpus, self.recipe, self.parts, progress=False)
+        run = Run(model, self.corpus, self.recipe, self.parts)
+        try:
+            history = run.train(progress=False)
+        except Stopped:
+            raise Stopped(
+                f"Stopped after step {len(run.history)} of a short run. Run the cell to repeat it."
+            ) from None
         examples = self.corpus.validation[: self.words]
         return TrainedRun(model, history, evaluate(model, self.corpus, examples))
 
@@ -72,6 +79,11 @@ class Study:
     def with_recipe(self, **changes: Any) -> TrainedRun:
         """A run with these fields of the Recipe changed."""
         return replace(self, recipe=replace(self.recipe, **changes)).run()
+
+    def with_adamw(self, decay: bool) -> TrainedRun:
+        """A run without Muon, at a higher rate for AdamW, which now moves the matrices too."""
+        parts = self.parts if decay else replace(self.parts, learning_rate=without_decay)
+        return replace(self, parts=parts).with_recipe(muon_rate=None, adam_rate=0.01)
 
     def with_parts(self, **changes: Callable[..., Any]) -> TrainedRun:
         """A run with these Parts replaced."""

@@ -8,9 +8,18 @@ import torch
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 
-from course_lib.experiments.real_weights import passage_loss
+from course_lib.experiments.real_weights import passage_loss, print_wrapped
 from course_lib.experiments.tensor_log import TensorLog
 from course_lib.positions import sinusoidal_positions
+from course_lib.pretrained.prompts import END_OF_TURN, reply_ids
+
+
+def ask(model: Any, tokenizer: Tokenizer, question: str, max_new_tokens: int = 60) -> None:
+    """Print SmolLM2's answer, and say so if it had not finished."""
+    ids = reply_ids(model, tokenizer, question, max_new_tokens)
+    print_wrapped(tokenizer.decode(ids))
+    if ids[-1:] != [tokenizer.token_to_id(END_OF_TURN)]:
+        print(f"[Cut off at {max_new_tokens} tokens. For more, raise max_new_tokens.]")
 
 
 def position_scores(rotate: Callable[..., Tensor], length: int = 24) -> dict[str, Tensor]:

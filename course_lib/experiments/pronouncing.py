@@ -1,8 +1,9 @@
 """Looking at a whole Transformer: its size, its speed, and how it reads a word."""
 
 import time
+import unicodedata
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -10,11 +11,13 @@ import torch
 from torch import Tensor, nn
 
 from course_lib.data import END_ID, PAD_ID, START_ID, Corpus, pad
+from course_lib.errors import InputError
 from course_lib.experiments.fitting import seeded
 from course_lib.experiments.scale import sized
 from course_lib.explorer import explore_model, record_attention
 from course_lib.explorer.view import Explorer
-from course_lib.inference import evaluating
+from course_lib.inference import device_of, evaluating
+from course_lib.teacher_forcing import shift_right
 from course_lib.training import Evaluation, predict
 from course_lib.training.evaluation import Decode
 
@@ -39,7 +42,7 @@ def small_batch(corpus: Corpus, words: list[str]) -> tuple[Tensor, Tensor]:
     every = corpus.train + corpus.validation + corpus.test
     sounds = {"".join(each.source): each.targets[0] for each in every if each.source in wanted}
     if missing := [word for word in words if word not in sounds]:
-        raise ValueError(f"The dictionary has no {missing[0]!r}. Its words are in lower case.")
+        raise InputError(f"The dictionary has no {missing[0]!r}. Its words are in lower case.")
     source = pad([corpus.source_vocab.encode(word) for word in words])
     return source, pad([[*corpus.target_vocab.encode(sounds[word]), END_ID] for word in words])
 
@@ -73,8 +76,10 @@ def _shortest_time(run: Callable[[], object]) -> float:
 def print_examples(result: Evaluation, count: int) -> None:
     """The first few words, what the model wrote, and the dictionary's entry where they differ."""
     for example, output in zip(result.examples[:count], result.outputs, strict=False):
-        verdict = "right" if output in example.targets else "not " + " ".join(example.targets[0])
-        print(f"{''.join(example.source):<16}{' '.join(output):<32} {verdict}")
+        is_right = output in example.targets
+        print(f"{'✓' if is_right else '✗'} {''.join(example.source):<16}{' '.join(output)}")
+        if not is_right:
+            print(f"{'should be':>16}  {' '.join(example.targets[0])}")
 
 
 @dataclass(frozen=True, repr=False)
@@ -103,14 +108,48 @@ class Reading:
 
 
 def pronounce(model: nn.Module, corpus: Corpus, word: str, decode: Decode) -> Reading:
-    """What the model makes of one word, in whatever case it is typed."""
-    letters = list(word.strip().lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'"))
+    """What the model makes of one word, in whatever case it is typed. Accents are dropped."""
+    plain = unicodedata.normalize("NFKD", str(word).strip().casefold().replace("’", "'"))
+    letters = [letter for letter in plain if not unicodedata.combining(letter)]
     longest = corpus.training_ids[0].shape[1]
-    if not 1 <= len(letters) <= longest or " " in letters:
-        raise ValueError(f"Type one word, of 1 to {longest} letters.")
+    if not 1 <= len(letters) <= longest or not set(letters) <= set(corpus.source_vocab.tokens):
+        raise InputError(f"Type one word, of 1 to {longest} letters from a to z.")
     (sounds,) = predict(model, corpus, [letters], decode)
     # An untrained model may write special tokens, which `encode` would refuse.
     written = [START_ID, *map(corpus.target_vocab.tokens.index, sounds)]
-    device = next(model.parameters()).device
+    device = device_of(model)
     source, target = pad([corpus.source_vocab.encode(letters)]), pad([written])
     return Reading(model, letters, list(sounds), (source.to(device), target.to(device)))
+
+
+@dataclass(repr=False)
+class Film:
+    """Called with each step's number, it keeps a model's cross-attention at some of them.
+
+    The decoder reads each word's true sounds, so the rows mean the same from first to last.
+    """
+
+    model: nn.Module
+    corpus: Corpus
+    words: list[str]
+    steps: int
+    frames: dict[int, tuple[Tensor, Tensor]] = field(default_factory=dict)  # weights, chances
+
+    def __post_init__(self) -> None:
+        self.source, self.target = small_batch(self.corpus, self.words)
+        self.due = {0, *(round(self.steps ** (n / 16)) for n in range(4, 17))}
+
+    def __call__(self, step: int) -> None:
+        if step not in self.due:
+            return
+        device = device_of(self.model)
+        inputs = self.source.to(device), shift_right(self.target, START_ID).to(device)
+        *_, weights = record_attention(self.model, *inputs, only="cross_attn").values()
+        with evaluating(self.model):
+            chances = self.model(*inputs).softmax(dim=-1).cpu()
+        on_target = chances.gather(-1, self.target.unsqueeze(-1)).squeeze(-1)
+        self.frames[step] = weights.mean(dim=1).cpu(), on_target
+
+    def sounds(self, row: int) -> list[str]:
+        """What the decoder should write for one of the words."""
+        return [*self.corpus.target_vocab.decode(self.target[row].tolist()), "end"]

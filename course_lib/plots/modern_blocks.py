@@ -1,6 +1,7 @@
 """Lesson 11's figures."""
 
 from collections.abc import Callable, Mapping
+from typing import Any
 
 import torch
 from matplotlib.patches import Circle, Rectangle
@@ -128,7 +129,9 @@ def position_scores(tables: Mapping[str, Tensor]) -> Picture:
     figure, axes = panels(len(tables), size=(8.5, 3.5))
     key, query = "position of the key", "position of the query"
     for ax, (title, scores) in zip(axes, tables.items(), strict=True):
-        image = heatmap(ax, scores, xlabel=key, ylabel=query, title=title, numbers=None)
+        limit = float(scores.abs().max())
+        signed: dict[str, Any] = {"cmap": "RdBu_r", "vmin": -limit, "vmax": limit}
+        image = heatmap(ax, scores, xlabel=key, ylabel=query, title=title, numbers=None, **signed)
         figure.colorbar(image, ax=ax, label="dot product")
     return Picture(
         figure,

@@ -63,11 +63,13 @@ def three_models() -> Picture:
 def learned_positions(table: Tensor) -> Picture:
     """How alike the rows of a learned position table are, and its most varied columns."""
     figure, (left, right) = panels(2, size=(8.5, 3.4))
-    rows = F.normalize(table.detach(), dim=-1)
+    rows = F.normalize(table.detach().cpu(), dim=-1)
     image = left.imshow((rows @ rows.T).numpy(), cmap="RdBu_r", vmin=-1, vmax=1)
     left.set(xlabel="position", ylabel="position", title="Cosine similarity of two rows")
     figure.colorbar(image, ax=left)
-    for column, dashes in zip(table[1:].std(dim=0).topk(3).indices, ("-", "--", ":"), strict=True):
+    for column, dashes in zip(
+        table[1:].std(dim=0).topk(3).indices.tolist(), ("-", "--", ":"), strict=True
+    ):
         right.plot(range(1, len(table)), table[1:, column].tolist(), dashes, label=f"{column}")
     right.set(xlabel="position", ylabel="value", title="The three most varied features")
     right.legend(title="feature", loc="upper left", bbox_to_anchor=(1, 1))

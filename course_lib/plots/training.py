@@ -10,6 +10,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import PercentFormatter, ScalarFormatter
 from torch import Tensor
 
+from course_lib.errors import InputError
 from course_lib.experiments.ablations import TrainedRun
 from course_lib.plots.canvas import BLUE, GREY, INK, ORANGE, RED, SKY, Picture, heatmap, panels
 from course_lib.training import History, edit_distance
@@ -19,6 +20,8 @@ LINE_STYLES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)))
 
 def loss_curve(history: History) -> Picture:
     """The loss of every step, and its running mean."""
+    if not history:
+        raise InputError("There are no steps to show yet: run the cell that trains the model.")
     figure, (ax,) = panels()
     ax.plot(history.losses, color=SKY, lw=0.6, label="each batch")
     ax.plot(_running_mean(history.losses), color=BLUE, lw=2, label="mean of the last 25")

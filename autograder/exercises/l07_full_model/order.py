@@ -3,10 +3,10 @@
 ORDER = [
     "TokenEmbedding",
     "Transformer",
-    "base_parameters",
     "loss_by_hand",
     "shift_right",
     "sequence_loss",
     "train_step",
     "greedy_decode",
+    "base_parameters",
 ]

@@ -92,12 +92,15 @@ EXERCISE = CodeExercise(
         ),
     ),
     hints=Hints(
-        idea="It is the formula as it stands: one division, then a loop of matrix products.",
+        idea="Multiplying by A multiplies each singular value by its square. How often must "
+        "you do that to get from s to the fifth power of s?",
         formula=r"$X \leftarrow aX + (bA + cA^2)X$, where $A = XX^\top$.",
         outline="Find each matrix's norm, keeping both axes, and divide. In each step, multiply X "
         "by its transpose, and then combine the three terms.",
     ),
     help={
+        "Show me the formula": r"With $A = XX^\top$, one step is "
+        r"$X \leftarrow 3.4445X - 4.7750AX + 2.0315A^2X$, where $A^2$ is a matrix product.",
         "How do I get a norm for each matrix?": "`sum` takes several axes at once, as a tuple.",
         "One matrix works, but a stack does not": "`.T` reverses all the axes. Swap the last two.",
         "I get an error about dtypes": "Training passes bfloat16 where it can. A tensor that you "

@@ -38,6 +38,8 @@ EXERCISE = CodeExercise(
         "Scale the logits, then use a softmax that is safe for large scores: torch's is.",
     ),
     help={
+        "Show me the formula": r"Raising the odds $e^{z_i - z_j}$ to the power $1/T$ gives "
+        r"$e^{z_i/T - z_j/T}$. So $p_i = e^{z_i/T} / \sum_j e^{z_j/T}$.",
         "I get NaN at a low temperature": "Dividing by 0.04 makes logits 25 times larger, and "
         "`exp` overflows near 89. Use a softmax that subtracts the largest score first.",
     },

@@ -91,6 +91,8 @@ EXERCISE = CodeExercise(
         " calls each and adds.",
     ),
     help={
+        "Show me the formula": r"With a token table $E$ and a position table $P$, "
+        r"$x_i = E[\text{id}_i] + P[\text{position}_i]$.",
         "I get `index out of range`": "`nn.Embedding` takes the number of rows first. How many"
         " rows does each table need?",
     },

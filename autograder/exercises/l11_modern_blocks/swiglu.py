@@ -101,5 +101,9 @@ EXERCISE = CodeExercise(
         "Make three `nn.Linear`s with `bias=False`. In `forward`, bend one projection with"
         " `F.silu`, multiply by the other, and narrow.",
     ),
-    help={"The product fails on shapes": "It is element by element: `*`, not `@`."},
+    help={
+        "Show me the formula": r"$\text{down}(\text{SiLU}(\text{gate}(x)) \odot \text{up}(x))$, "
+        r"where $\odot$ multiplies element by element.",
+        "The product fails on shapes": "It is element by element: `*`, not `@`.",
+    },
 )

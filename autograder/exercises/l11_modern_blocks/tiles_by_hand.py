@@ -1,4 +1,4 @@
-"""A running softmax on paper."""
+"""An online softmax on paper."""
 
 import random
 
@@ -96,7 +96,7 @@ def _own_numbers(rng: random.Random) -> Problem:
 
 EXERCISE = PaperExercise(
     id="tiles_by_hand",
-    title="a running softmax on paper",
+    title="an online softmax on paper",
     difficulty="Medium",
     minutes=8,
     problem=_problem(1, 1.368, 3.472, scores=(3, 2), values=(1, 5)),
