@@ -115,13 +115,16 @@ class Run:
             return self.parts.label_smoothed_loss(logits.float(), target, pad_id, smoothing)
         return self.parts.sequence_loss(logits.float(), target, pad_id)
 
+    def _stateful(self) -> list[nn.Module | torch.optim.Optimizer]:
+        return [self.model, *self.optimizer.optimizers]
+
     def _keep(self) -> None:
-        states = [each.state_dict() for each in (self.model, *self.optimizer.optimizers)]
+        states = [each.state_dict() for each in self._stateful()]
         self._kept = len(self.history), copy.deepcopy(states)
 
     def _go_back(self) -> None:
         done, states = copy.deepcopy(self._kept)
-        for each, state in zip((self.model, *self.optimizer.optimizers), states, strict=True):
+        for each, state in zip(self._stateful(), states, strict=True):
             each.load_state_dict(state)
         for entries in vars(self.history).values():
             del entries[done:]

@@ -18,7 +18,7 @@ def _problem(model: str, vocab: int, length: int, width: int, hidden: int, block
         (
             Step(
                 "tables",
-                "parameters in the token table and the position table together",
+                "parameters in the token and position tables",
                 lambda _: (vocab + length) * width,
                 (
                     Slip(
@@ -32,7 +32,7 @@ def _problem(model: str, vocab: int, length: int, width: int, hidden: int, block
             ),
             Step(
                 "block",
-                "parameters in one block: attention, feed-forward and norms",
+                "parameters in one block, norms included",
                 lambda _: block,
                 (
                     Slip(

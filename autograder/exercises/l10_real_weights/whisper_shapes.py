@@ -48,7 +48,7 @@ def _problem(clip: int, window: int, width: int, heads: int, tokens: int) -> Pro
             ),
             Step(
                 "cross_weights",
-                "the shape of one layer's cross-attention weights: heads, queries, keys",
+                "cross-attention's shape: heads, queries, keys",
                 lambda so_far: [heads, tokens, so_far["memory"][0]],
                 (
                     Slip(
@@ -61,7 +61,7 @@ def _problem(clip: int, window: int, width: int, heads: int, tokens: int) -> Pro
             ),
             Step(
                 "encoder_scores",
-                "how many scores one encoder layer computes, over all its heads",
+                "scores in one encoder layer, all heads",
                 lambda so_far: heads * so_far["memory"][0] ** 2,
                 (
                     Slip(

@@ -35,7 +35,7 @@ def _problem(model: str, blocks: int, d_head: int, heads: int, shared: int, toke
             ),
             Step(
                 "per_token",
-                "how many numbers the whole cache holds for one token",
+                "numbers in the whole cache for one token",
                 lambda so_far: 2 * blocks * so_far["key_width"],
                 (
                     Slip(

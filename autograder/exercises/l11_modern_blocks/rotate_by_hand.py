@@ -65,7 +65,7 @@ def _problem(query: tuple[int, ...], position: int, base: int) -> Problem:
             ),
             Step(
                 "turned",
-                "the four features after turning, in their original order",
+                "the four features, turned, in the same order",
                 turned_query,
                 (
                     Slip(
