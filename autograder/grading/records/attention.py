@@ -73,10 +73,9 @@ def about_files(
                 message += " Settle it with `decide pick`."
             is_all_they_sent = fate.is_stray and attempt.assignment in missing
             if is_all_they_sent:
-                message += (
-                    f" They sent no notebook of {attempt.assignment}, which is a zero until one "
-                    f"comes. `decide withdraw {number}` takes this off the list."
-                )
+                message += f" They sent no notebook of {attempt.assignment}."
+            if is_all_they_sent and not fate.is_doubtful:
+                message += f" To let that zero stand, run `decide withdraw {number}`."
             yield Notice(
                 message, person.id, lesson, attempt.file, fate.is_doubtful or is_all_they_sent
             )
