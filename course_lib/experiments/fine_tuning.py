@@ -3,7 +3,6 @@
 import csv
 import itertools
 import random
-import tempfile
 import textwrap
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -15,7 +14,7 @@ from torch import Tensor
 
 from course_lib.data.dates import INSTRUCTION, date_pairs, random_dates
 from course_lib.experiments.real_weights import PASSAGE, pieces_of
-from course_lib.experiments.scale import sized
+from course_lib.experiments.scale import scratch_folder, sized
 from course_lib.tuning import Adapter, Chat, ChatModel, Run, pair
 from course_lib.tuning.preferences import Preference, dpo_step, paired_log_probs
 
@@ -41,7 +40,7 @@ def score(base: ChatModel, chats: Sequence[Chat], max_new_tokens: int = 16) -> N
         _print_turn("model", reply)
     answers = list(zip((chat[-1][1] for chat in chats), replies, strict=True))
     exact, within = sum(a == b for a, b in answers), sum(a in b for a, b in answers)
-    print(f"\nOf {len(chats)} replies, {exact} are exactly right, and {within} hold the answer.")
+    print(f"\nExactly right: {exact} of {len(chats)}. With the answer anywhere: {within}.")
 
 
 def before_and_after(
@@ -139,7 +138,7 @@ def sample_file() -> Path:
     given = ("Amara", "Bruno", "Chloe", "Dmitri", "Elif", "Farid", "Greta", "Hugo", "Ines", "Kenji")
     family = ("Novak", "Okafor", "Silva", "Meyer", "Tanaka", "Rossi", "Khan", "Dubois", "Larsen")
     names = random.Random(0).sample(list(itertools.product(given, family)), sized(80, 2))
-    path = Path(tempfile.mkdtemp()) / "names.csv"
+    path = scratch_folder() / "names.csv"
     with path.open("w", encoding="utf-8", newline="") as file:
         rows = [(f"{first} {last}", f"{last}, {first[0]}.") for first, last in names]
         csv.writer(file).writerows([("prompt", "response"), *rows])

@@ -173,11 +173,14 @@ def patching(
     patched_logits: Function,
 ) -> Patching:
     """clean and corrupted are each a text, and the word that should come next."""
+    if any(isinstance(run, str) or len(run) != 2 for run in (clean, corrupted)):
+        raise InputError('Give each text with the word that should follow, as in "I am", "here".')
     clean_ids, ids = (typed(model, tokenizer, text.rstrip()) for text, _ in (clean, corrupted))
     if clean_ids.shape != ids.shape:
+        first, second = ("|".join(pieces_of(tokenizer, each)) for each in (clean_ids, ids))
         raise InputError(
             f"The texts have {clean_ids.shape[1]} and {ids.shape[1]} tokens. Reword one, so that "
-            "their positions line up."
+            f"their positions line up:\n{first}\n{second}"
         )
     right, wrong = (
         int(typed(model, tokenizer, f" {w.strip()}")[0, 0]) for _, w in (clean, corrupted)

@@ -38,11 +38,11 @@ class Published:
 
     def ids(self, text: str) -> list[int]:
         """What the learner's encoder gives, with the 256 bytes in GPT-2's order."""
-        return [self.numbers[token] for token in self.tokenizer.encode(text)]
+        return [self.numbers[token] for token in self.tokenizer.encode(str(text))]
 
     def library_ids(self, text: str) -> list[int]:
         """What `tokenizers` gives."""
-        return self.library.encode(text).ids
+        return self.library.encode(str(text)).ids
 
 
 def english() -> tuple[str, str]:

@@ -120,7 +120,7 @@ def heads(scores: Tensor, weights: Tensor) -> LiveFigure:
     return live.live(
         draw,
         "A few heads in the later blocks score highly. Their maps have a stripe: in the repeat, "
-        "A reads the first B, B reads the first C, and so on.",
+        "B reads the first C, C reads the first D, and so on.",
         head=live.point("a head", len(scores), scores.shape[1], best),
     )
 

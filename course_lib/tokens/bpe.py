@@ -29,11 +29,14 @@ def merge_pair(ids: Ids, pair: Pair, new_id: int) -> Ids:
     Where two places overlap, the one on the left is merged.
     """
     merged: list[int] = []
-    for token in ids:
-        if merged and (merged[-1], token) == pair:
-            merged[-1] = new_id
+    at = 0
+    while at < len(ids):
+        if ids[at : at + 2] == pair:
+            merged.append(new_id)
+            at += 2
         else:
-            merged.append(token)
+            merged.append(ids[at])
+            at += 1
     return tuple(merged)
 
 

@@ -53,7 +53,7 @@ def _keeps_the_second(ids: Ids, pair: Pair, new_id: int) -> Ids:
     return tuple(new_id if ids[at : at + 2] == pair else ids[at] for at in range(len(ids)))
 
 
-_MATCHES = "(merged[-1], token) == pair"
+_MATCHES = "ids[at : at + 2] == pair"
 
 EXERCISE = CodeExercise(
     reference=merge_pair,
@@ -66,7 +66,7 @@ EXERCISE = CodeExercise(
         Criterion("overlaps", 0.5, _overlaps),
     ),
     off_limits=NO_LIBRARY,
-    local_names="merged token",
+    local_names="merged at",
     mistakes=(
         Mistake(
             "returns_a_list",
@@ -102,15 +102,14 @@ EXERCISE = CodeExercise(
             "order_ignored",
             "You also merge the pair when it is the other way round.",
             "*on* and *no* are different tokens.",
-            {_MATCHES: "{merged[-1], token} == set(pair)"},
+            {_MATCHES: "ids[at : at + 2] in (pair, pair[::-1])"},
         ),
         Mistake(
             "merges_from_the_right",
             "Where two places overlap, you merge the one on the right.",
             "Either would shorten the text, but GPT-2's ids need the left one.",
             {
-                "in ids": "in reversed(ids)",
-                "(merged[-1], token)": "(token, merged[-1])",
+                "at = 0": "at, ids, pair = 0, ids[::-1], pair[::-1]",
                 "tuple(merged)": "tuple(reversed(merged))",
             },
         ),

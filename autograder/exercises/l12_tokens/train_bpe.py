@@ -71,6 +71,18 @@ EXERCISE = CodeExercise(
         ),
         Mistake.of(CODE_POINTS, {"to_bytes(chunk)": "map(ord, chunk)"}),
         Mistake(
+            "chunks_left_as_bytes",
+            "Your chunks start as `bytes`, and the first merge is never made in them.",
+            "A slice of `bytes` never equals a pair. Make each chunk a tuple.",
+            {
+                "tuple(to_bytes(chunk))": "to_bytes(chunk)",
+                "if a in c and b in c": "",
+                "while counts and len(merges) < n_merges:": "for turn in range(n_merges):\n"
+                "        if not counts:\n            break",
+                "256 + len(merges)": "256 + turn",
+            },
+        ),
+        Mistake(
             "counted_only_once",
             "You take the commonest pairs from a single count.",
             "A merge destroys some pairs and makes new ones. Count again after each.",
@@ -99,7 +111,11 @@ EXERCISE = CodeExercise(
             "first_seen_wins_ties",
             "Among equally common pairs, you take the one that you met first.",
             "That is what `max` and `most_common` do. The rule here is the smallest pair.",
-            {_PICK: "max(counts, key=counts.get)"},
+            # Counted afresh, as most answers do: the order of counting decides this one's ties.
+            {
+                _PICK: "count_pairs(chunks).most_common(1)[0][0]",
+                "if a in c and b in c": "",
+            },
         ),
         Mistake(
             "largest_wins_ties",
@@ -139,6 +155,8 @@ EXERCISE = CodeExercise(
     help={
         "How do I turn a chunk into ids?": "Looping over a `bytes` object gives numbers, so "
         "`tuple(b'hi')` is `(104, 105)`.",
+        "I get an error about an empty sequence": "The text has run out of pairs. Stop there, and "
+        "return the merges that you have.",
         "It passes, but it is slow": "Recounting everything after each merge is right, and earns "
         "full marks. To go about ten times as fast, notice that most chunks do not hold the pair. "
         "Keep the counts, take away those of the chunks that are about to change, and add theirs "

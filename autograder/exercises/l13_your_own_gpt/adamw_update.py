@@ -88,6 +88,13 @@ EXERCISE = CodeExercise(
             {"beta1**step": "beta1 ** (step + 1)", "beta2**step": "beta2 ** (step + 1)"},
         ),
         Mistake(
+            "shortfall_added",
+            "You add the table's shortfall to the averages.",
+            "That is right only for gradients of 1. If they were all 10, the average would fall "
+            "ten times as far short. Multiply or divide instead.",
+            {_MEAN: "m + beta1**step", _SQUARE: "v + beta2**step"},
+        ),
+        Mistake(
             "corrected_averages_returned",
             "You return the corrected averages.",
             "The next step would correct them again. Use the corrections, but do not keep them.",
@@ -125,6 +132,12 @@ EXERCISE = CodeExercise(
             "Your decay does not depend on the rate.",
             "When the schedule takes the rate to zero, the weights should stop changing.",
             {"rate * decay": "decay"},
+        ),
+        Mistake(
+            "decay_not_a_share",
+            "You take the same amount off every weight.",
+            "Each should lose a share of itself, so that a negative weight moves toward zero too.",
+            {_SHRUNK: "weight - rate * decay"},
         ),
         Mistake(
             "decay_in_the_gradient",

@@ -92,6 +92,12 @@ def _steps(vocab: int, width: int, spread: float) -> tuple[Step, ...]:
                     "This guess is far from even. Which term dominates the softmax's total?",
                     lambda lines: lines["even"],
                 ),
+                Slip(
+                    "even_loss_added",
+                    "You add the loss of an even guess to the logit.",
+                    "That would need every token to have so large a logit. How many have?",
+                    lambda lines: lines["own_logit"] + lines["even"],
+                ),
             ),
             tolerance=0.6,
         ),

@@ -104,7 +104,7 @@ EXERCISE = CodeExercise(
         outline="Freeze the whole model. Then for each path: get the layer, wrap it, set it.",
     ),
     help={
-        "How do I reach a layer by its name?": "`model.get_submodule(path)` follows the dots, and "
-        "`model.set_submodule(path, new)` replaces what it finds there.",
+        "How can I see what trains?": "Loop over `model.named_parameters()`, and print each name "
+        "beside its parameter's `requires_grad`.",
     },
 )

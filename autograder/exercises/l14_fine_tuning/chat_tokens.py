@@ -80,6 +80,12 @@ EXERCISE = CodeExercise(
             {"[False] * len(opening)": '[role == "assistant"] * len(opening)'},
         ),
         Mistake(
+            "role_newline_graded",
+            "You grade the new line after the assistant's role.",
+            "It is the last token of the prompt. The model starts to write on the next line.",
+            {"[False] * len(opening)": '[False] * (len(opening) - 1) + [role == "assistant"]'},
+        ),
+        Mistake(
             "gap_graded",
             "You grade the new line after the assistant's end token.",
             "Decoding has stopped by then, so the model never writes it.",

@@ -64,6 +64,12 @@ EXERCISE = CodeExercise(
             },
         ),
         Mistake(
+            "ratio_of_token_logs",
+            "You divide each token's log-probability by the reference's.",
+            "They are logarithms already, and the logarithm of a ratio is their difference.",
+            {"tuned - reference": "tuned / reference"},
+        ),
+        Mistake(
             "prefers_rejected",
             "Your loss rewards the rejected answer.",
             "The chosen one is at index 0, and the loss should fall as its reward rises.",

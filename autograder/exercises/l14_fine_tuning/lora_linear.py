@@ -131,5 +131,7 @@ EXERCISE = CodeExercise(
     help={
         "The product fails on shapes": "A matrix stored as (outputs, inputs) is applied as "
         "`x @ matrix.T`, or `F.linear(x, matrix)`.",
+        "It says that `a` is not a trainable parameter": "Scale the tensor first, and wrap it "
+        "last. A parameter divided by a number is an ordinary tensor again.",
     },
 )

@@ -87,6 +87,12 @@ EXERCISE = CodeExercise(
             "Each keeps the whole graph behind it alive. Detach them, or use `torch.no_grad()`.",
             {"output.detach()": "output"},
         ),
+        Mistake(
+            "one_pass_each",
+            "You run the model once for each module.",
+            "Attach all the hooks first. One pass then fires them all.",
+            {"model(ids)": "[model(ids) for _ in modules]"},
+        ),
         Mistake.of(HOOK_LEFT, {"handle.remove()": "pass"}),
         Mistake.of(HOOK_LEFT_BY_ERROR, code=_without_finally),
     ),

@@ -73,6 +73,12 @@ def _problem(french: tuple[int, ...], spanish: tuple[int, ...]) -> Problem:
                         lambda so_far: 1 - _share(*so_far["differences"]),
                     ),
                     Slip(
+                        "in_percent",
+                        "You give it in percent.",
+                        "On this scale the clean run is 1.",
+                        lambda so_far: 100 * _share(*so_far["differences"]),
+                    ),
+                    Slip(
                         "one_logit_only",
                         "You follow the logit of French alone.",
                         "Adding one number to all the logits changes nothing. Use differences.",
