@@ -40,6 +40,12 @@ def _problem(w: float, b: float, x: float, target: float, rate: float) -> Proble
                     "The loss is the error's square, which has a slope of its own.",
                     lambda _: 1.0,
                 ),
+                Slip(
+                    "two_forgotten",
+                    "That is the error itself.",
+                    "A square grows twice as fast as that. Look again at the example.",
+                    lambda lines: lines["error"],
+                ),
             ),
             working=lambda lines: filled("2×{}", lines["error"]),
         ),

@@ -233,6 +233,8 @@ EXERCISE = CodeExercise(
     help={
         "My number of parameters is wrong": "Print the name and shape of each. `nn.Linear` has a "
         "bias unless you pass `bias=False`, and blocks in a plain list are not counted.",
+        "It says that my model has idle parameters": "Your own `idle_parameters` will name them. "
+        "Look for a layer that you make and never call, or one that you call in another's place.",
         "Only the given weights fail": "Your model is a sound one, but not quite this one. Read "
         "the specification against your code, a line at a time, and then check `load`.",
     },
