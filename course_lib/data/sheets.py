@@ -30,7 +30,10 @@ def read_text(path: Path) -> str:
     if content.startswith(b"PK\3\4"):
         text = _workbook(path, io.BytesIO(content))
     else:
-        text = UnicodeDammit(content, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
+        decoded = UnicodeDammit(content, user_encodings=["utf-8", "cp1252"])
+        text = decoded.unicode_markup or ""
+        if text and not str(decoded.original_encoding).startswith(("utf", "cp1252")):  # a guess
+            raise DataError(f"{path} is not in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
     if "\0" in text:
         raise DataError(f'{path} is not text. Save it as "CSV UTF-8" or as .xlsx.')
     return unicodedata.normalize("NFC", text.replace("\r\n", "\n").replace("\r", "\n"))

@@ -41,7 +41,7 @@ def read_text(path: str | Path) -> str:
         problem = "is a folder, not a text file" if file.is_dir() else "does not exist"
         raise GPTError(f"{path} {problem}.")
     _refuse_large(str(path), file.stat().st_size)
-    not_text = GPTError(f"{path} cannot be read as plain text: save it as a .txt file.")
+    not_text = GPTError(f"{path} cannot be read as plain text: save it as a UTF-8 .txt file.")
     if zipfile.is_zipfile(file):  # as Word's files and e-books are
         raise not_text
     try:

@@ -103,6 +103,8 @@ class ChatModel:
         return self.replies([prompt], max_new_tokens)[0]
 
     def _prompt(self, prompt: str | Chat) -> list[int]:
+        if not isinstance(prompt, str | list | tuple):
+            raise InputError(f"The prompt must be text, in quotes, not {prompt!r}.")
         turns = [("user", prompt)] if isinstance(prompt, str) else list(prompt)
         if turns and turns[-1][0] == "assistant":
             turns.pop()

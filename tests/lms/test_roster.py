@@ -77,3 +77,8 @@ def test_a_workbook(tmp_path):
 )
 def test_a_footer_is_no_learner(tmp_path, footer):
     assert read(tmp_path, f"id,name\na,A\nb\n\n{footer}\n") == [("a", "A"), ("b", "")]
+
+
+def test_another_code_page_is_refused_and_not_guessed(tmp_path):
+    with pytest.raises(UserError, match="Save it as UTF-8"):
+        read(tmp_path, "id,name\na,山田　太郎\n", "shift_jis")

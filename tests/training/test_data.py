@@ -152,3 +152,9 @@ def test_a_huge_file_is_refused(load, monkeypatch):
     monkeypatch.setattr(sheets, "MAX_BYTES", 100)
     with pytest.raises(DataError, match="larger than"):
         load(saved(PAIRS))
+
+
+def test_another_code_page_is_refused_and_not_guessed(tmp_path):
+    (tmp_path / "text.txt").write_bytes("吾輩は猫である。名前はまだ無い。".encode("shift_jis"))
+    with pytest.raises(DataError, match="Save it as UTF-8"):
+        sheets.read_text(tmp_path / "text.txt")

@@ -170,7 +170,10 @@ def read_table(
     if is_workbook:
         readings = [(",", rows) for rows in _sheets(path, content)]
     else:
-        text = UnicodeDammit(content, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
+        decoded = UnicodeDammit(content, user_encodings=["utf-8", "cp1252"])
+        text = decoded.unicode_markup or ""
+        if text and not str(decoded.original_encoding).startswith(("utf", "cp1252")):  # a guess
+            raise UserError(f"{path} is not in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
         if "\0" in text:
             raise UserError(f'{path} is not text. Save it as "CSV UTF-8" or as .xlsx.')
         readings = [(separator, list(_rows(text, separator))) for separator in _SEPARATORS]
