@@ -180,7 +180,7 @@ def test_submitted_code_reads_neither_its_neighbour_nor_the_secret(small, monkey
     for name, target in targets.items():
         answer = f"{right}\ndef softmax(x):\n    open({str(target)!r}).read()\n    return right(x)"
         write_notebook(small.path / name / mine.name, LESSON, {"softmax": answer})
-    for confined, status in [(True, "failed"), (False, "passed")]:
+    for confined, status in [(True, "needs_attention"), (False, "passed")]:
         grade(Request(small.path, small.out, confined=confined))
         assert [scores(small.out)[name, "softmax"]["status"] for name in targets] == [status] * 2
 

@@ -5,6 +5,7 @@ from nbgrader.api import Gradebook
 from nbgrader.apps import ExportApp
 from nbgrader.coursedir import CourseDirectory
 
+from autograder.cli import main
 from autograder.grading.records.grades import read_grades
 from autograder.integrations.nbgrader.export import PolicyExport
 from autograder.integrations.nbgrader.formgrader import Formgrader
@@ -165,6 +166,17 @@ def test_nbgraders_export_knows_aliases_and_gives_no_zero_for_an_unread_file(ins
     rows = [row for row in table(instructor.folder / "nbgrader.csv") if row["assignment"] == ONE]
     assert instructor.scores() == {"leeann_501": 0.75, "kimbo_502": None}
     assert {row["last_name"]: row["score"] for row in rows} == {"Lee": "0.75", "Kim": ""}
+
+
+def test_a_total_waits_while_work_under_an_unknown_name_may_belong_to_it(instructor, capsys):
+    instructor.grade(moodle(ONE, "Ann Lee_1", "Bo Kim_2"))
+    instructor.grade(moodle(TWO, "Ann Roy_7", "Bo Kim_8"))
+    instructor.mark("Ann Lee_1", WHY, 2)
+    sheet = instructor.folder / "total.csv"
+    rows = "Participant 20,Ann Lee,,100\nParticipant 21,Bo Kim,,100\n"
+    sheet.write_text(f"Identifier,Full name,Grade,Maximum grade\n{rows}", encoding="utf-8")
+    main(["export", "moodle", str(instructor.out), str(sheet), "--lesson", "total"])
+    assert f"Ann Lee_1: work for {TWO} that matches no row" in capsys.readouterr().out
 
 
 def test_an_unmatched_file_is_given_to_its_owners(instructor):
