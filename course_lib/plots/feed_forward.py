@@ -95,7 +95,9 @@ def bent_grid(layer_class: Layer, choices: dict[str, Activation]) -> Picture:
     for ax, (name, activation) in zip(axes, choices.items(), strict=True):
         with seeded(12):  # weights that do not flatten the grid
             _draw_grid(ax, layer_class(2, 8, activation)(points), name)
-    alt = "The same weights twice. With no activation the grid stays straight. With one it bends."
+    alt = (
+        "The same parameters twice. With no activation the grid stays straight. With one it bends."
+    )
     return Picture(figure, alt)
 
 
@@ -141,8 +143,11 @@ def bends(layer_class: Layer, widths: list[int]) -> Picture:
 
 def times_tables(tables: dict[str, TimesTable]) -> Picture:
     truth = np.outer(range(10), range(10))
-    figure, axes = panels(len(tables), size=(3.5 * len(tables), 3.7))
-    for ax, (name, table) in zip(axes, tables.items(), strict=True):
+    rows = (len(tables) + 1) // 2  # three abreast are too small to read in a narrow window
+    figure, axes = panels(2, rows, size=(7.4, 3.7 * rows))
+    for spare in axes[len(tables) :]:
+        spare.remove()
+    for ax, (name, table) in zip(axes, tables.items(), strict=False):
         answers = np.array([[table(a, b) for b in range(10)] for a in range(10)])
         is_wrong = answers != truth
         title = f"{name}: {(~is_wrong).sum()} right"
@@ -150,5 +155,5 @@ def times_tables(tables: dict[str, TimesTable]) -> Picture:
         ax.imshow(is_wrong, cmap="Oranges", vmin=0, vmax=2)
         ax.set(**labels, xticks=range(10), yticks=range(10))
         for (a, b), answer in np.ndenumerate(answers):
-            ax.text(b, a, str(answer), ha="center", va="center", size=8, color=INK)
+            ax.text(b, a, str(answer), ha="center", va="center", size=9, color=INK)
     return Picture(figure, "Each layer's answers to the hundred products. Wrong ones are shaded.")

@@ -65,8 +65,8 @@ def switch_units_on(layer_class: Layer) -> LiveFigure:
 
     return live.live(
         draw,
-        "Each unit is on to one side of a straight line. Only the units that are on add their "
-        "rows to the output.",
+        "A straight line divides where a unit is on from where it is off. Only the units that "
+        "are on add their rows to the output.",
         token=live.drag("the token", span, span, start=(1, 2), points=13),
     )
 

@@ -9,6 +9,8 @@ from autograder.exercises.l03_layer_norm_and_residuals.shared import (
 from autograder.spec.exercise import CodeExercise, Hints
 from course_lib import pre_ln
 
+_IDEA = "There are two paths from `x` to the sum. The norm may lie on only one of them."
+
 EXERCISE = CodeExercise(
     reference=pre_ln,
     title="a Pre-LN step",
@@ -20,7 +22,7 @@ EXERCISE = CodeExercise(
         "In Pre-LN only the sublayer sees the normalised tensor. The skip carries the input.",
     ),
     hints=Hints(
-        idea="There are two paths from `x` to the sum. The norm may lie on only one of them.",
+        idea=_IDEA,
         formula=r"$y = x + f(\mathrm{LN}(x))$",
         outline="Normalise the input under a new name. Run the sublayer on that. Add the original.",
     ),
@@ -28,6 +30,7 @@ EXERCISE = CodeExercise(
         "I normalise first and it still fails": "If you store the normalised tensor under the "
         "name `x`, what is left for the skip path?",
         **IN_PLACE_HELP,
+        "Show me the idea": _IDEA,  # listed here to come before the formula
         "Show me the formula": r"$y = x + f(\mathrm{LN}(x))$",
     },
 )

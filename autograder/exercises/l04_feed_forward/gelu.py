@@ -38,6 +38,7 @@ def _gradients(answer: Any, trial: Trial) -> None:
 
 
 _GATE = "0.5 * (1 + torch.erf(x / math.sqrt(2)))"
+_IDEA = "Work out the gate, a number between 0 and 1 for each entry, and multiply by it."
 _USE_ERF = "The exercise asks for the exact form, which needs `torch.erf`."
 _ROOT_TWO = "The chance of lying between −x and x is erf(x / √2)."
 
@@ -108,6 +109,18 @@ EXERCISE = CodeExercise(
             {_GATE: "torch.erf(x / math.sqrt(2))"},
         ),
         Mistake(
+            "erf_not_halved",
+            "Your gate adds all of `erf` to a half.",
+            "`erf` counts the area on both sides of 0. The half already covers one side.",
+            {_GATE: "(0.5 + torch.erf(x / math.sqrt(2)))"},
+        ),
+        Mistake(
+            "lower_half_missing",
+            "Your gate is a half too low.",
+            "Half of `erf` is the area between 0 and x. How much lies below 0?",
+            {_GATE: "0.5 * torch.erf(x / math.sqrt(2))"},
+        ),
+        Mistake(
             "gate_detached",
             "The gate is cut from the graph.",
             "`math.erf`, NumPy and `detach` all hide it from torch. Stay with torch's functions.",
@@ -115,7 +128,7 @@ EXERCISE = CodeExercise(
         ),
     ),
     hints=Hints(
-        idea="Work out the gate, a number between 0 and 1 for each entry, and multiply by it.",
+        idea=_IDEA,
         formula=r"$x\,\Phi(x)$, where $\Phi(x) = \tfrac12\,(1 + \mathrm{erf}(x / \sqrt 2))$.",
         outline="Divide by the root of two. Take `torch.erf`. Move its range from (−1, 1) to "
         "(0, 1). Multiply by the input.",
@@ -124,6 +137,7 @@ EXERCISE = CodeExercise(
         "I get an error about converting to a scalar": "`math.erf` takes one number. `torch.erf` "
         "takes a tensor.",
         "`torch.sqrt(2)` raises an error": "It wants a tensor. For a number, use `math.sqrt`.",
+        "Show me the idea": _IDEA,  # listed here to come before the formula
         "How do I get from erf to the gate?": "Draw the bell curve, and take a positive $x$. Half "
         "of the area lies below 0. What share of the area between $-x$ and $x$ lies above 0?",
         "Show me the formula": r"$\Phi(x) = \tfrac12 + \tfrac12\,\mathrm{erf}(x / \sqrt 2)$",
