@@ -155,7 +155,7 @@ EXERCISE = CodeExercise(
         Mistake.of(DROPOUT_NOT_PASSED, {Everywhere(_OPTIONS): "d_ff, 0.0, norm_first)"}),
     ),
     hints=Hints(
-        idea="There is nothing new to compute. Follow the arrows of the diagram, and give each "
+        idea="There is nothing new to compute. Follow the arrows of the map above, and give each "
         "attention the mask that describes its keys.",
         formula=r"$m = \mathrm{Enc}(E_s(\text{source}))$, and the logits are "
         r"$\mathrm{Linear}(\mathrm{Dec}(E_t(\text{target}), m))$.",

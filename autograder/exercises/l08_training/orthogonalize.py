@@ -94,7 +94,8 @@ EXERCISE = CodeExercise(
     hints=Hints(
         idea="Multiplying by A multiplies each singular value by its square. How often must "
         "you do that to get from s to the fifth power of s?",
-        formula=r"$X \leftarrow aX + (bA + cA^2)X$, where $A = XX^\top$.",
+        formula=r"$X \leftarrow aX + (bA + cA^2)X$, where $a$, $b$ and $c$ are the three "
+        r"coefficients of $f$, with their signs. Each step makes $A = XX^\top$ from its own $X$.",
         outline="Find each matrix's norm, keeping both axes, and divide. In each step, multiply X "
         "by its transpose, and then combine the three terms.",
     ),

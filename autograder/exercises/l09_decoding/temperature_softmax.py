@@ -77,7 +77,7 @@ EXERCISE = CodeExercise(
         Mistake(
             "cold_softmax_overflows",
             "Your exponentials overflow at a low temperature.",
-            "Lesson 01's softmax shifts the scores first, and so does torch's.",
+            "Lesson 1's softmax shifts the scores first, and so does torch's.",
             {_TEMPERED: "(e := (logits / temperature).exp()) / e.sum(dim=-1, keepdim=True)"},
         ),
     ),

@@ -86,7 +86,8 @@ EXERCISE = CodeExercise(
     ),
     hints=Hints(
         "A position is looked up exactly as a token is, in a second table.",
-        r"$x_i = E[\text{id}_i] + P[\text{position}_i]$",
+        r"$x_i = E[\text{id}_i] + P[\text{position}_i]$, with no factor, since training can size "
+        "both tables. $E$ is `(vocab_size, d_model)`, and $P$ is `(max_length, d_model)`.",
         "`__init__` makes two `nn.Embedding`s, which differ in their number of rows. `forward`"
         " calls each and adds.",
     ),

@@ -101,7 +101,7 @@ EXERCISE = CodeExercise(
         ),
     ),
     hints=Hints(
-        "A real token's position is the number of real tokens before it. The mask is lesson 06's,"
+        "A real token's position is the number of real tokens before it. The mask is lesson 6's,"
         " with the diagonal switched back on.",
         r"$\text{mask}_{ij} = (j \le i \text{ and real}_j) \text{ or } i = j$",
         "Take a running sum along each row, step back by one, and zero the padding. Join a causal"

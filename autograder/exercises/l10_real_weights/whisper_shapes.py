@@ -96,7 +96,7 @@ EXERCISE = PaperExercise(
     hints=Hints(
         "The length of the clip matters less than you might expect.",
         "A frame every 10 ms is 100 frames a second. Self-attention scores every pair of rows.",
-        "Pad to the window, count frames, halve for the stride, then use lesson 06's shapes.",
+        "Pad to the window, count frames, halve for the stride, then use lesson 6's shapes.",
     ),
     help={"Do I need the number of mel bands?": "No. It is gone after the first convolution."},
 )

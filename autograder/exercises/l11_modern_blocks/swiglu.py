@@ -97,7 +97,8 @@ EXERCISE = CodeExercise(
     ),
     hints=Hints(
         "`gate` and `up` read the same input and have the same shape. `down` reads their product.",
-        r"$\text{down}(\text{SiLU}(\text{gate}(x)) \odot \text{up}(x))$",
+        r"Unit $j$ says $h_j = \text{SiLU}(g_j)\,u_j$, where $g = \text{gate}(x)$ and "
+        r"$u = \text{up}(x)$ are each `d_ff` wide. The output is $\text{down}(h)$.",
         "Make three `nn.Linear`s with `bias=False`. In `forward`, bend one projection with"
         " `F.silu`, multiply by the other, and narrow.",
     ),
