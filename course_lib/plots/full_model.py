@@ -29,7 +29,7 @@ def embedded_word(token_embedding: Callable[..., Any], word: str = "banana") -> 
     figure, axes = panels(3, size=(9, 2.3))
     look: dict[str, Any] = {
         "numbers": None,
-        "cmap": "RdBu",
+        "cmap": "RdBu_r",
         "vmin": -3,
         "vmax": 3,
         "aspect": "auto",
