@@ -50,6 +50,17 @@ def namings(reference: nn.Module, answer: nn.Module) -> Iterator[Naming]:
                 pending.append(following)
 
 
+def same_numbers(reference: nn.Module, answer: nn.Module) -> Naming:
+    """Each float attribute that the answer lacks, with one of its own that has that value."""
+    return {
+        name: other
+        for name, value in vars(reference).items()
+        if isinstance(value, float) and not hasattr(answer, name)
+        for other, candidate in vars(answer).items()
+        if isinstance(candidate, float) and candidate == value
+    }
+
+
 def renames(naming: Naming) -> tuple[tuple[str, str], ...]:
     """What to rename, as (their path, the right one). A rename covers all that is inside it."""
     found = []

@@ -8,7 +8,7 @@ from typing import Any, Self
 from torch import Tensor, nn
 
 from autograder.checking.findings import Expected, findings, sealed_expectations
-from autograder.checking.other_names import LISTS, Naming, at, namings
+from autograder.checking.other_names import LISTS, Naming, at, namings, same_numbers
 from autograder.checking.seeds import VISIBLE_SEED
 from autograder.spec.evidence import Observation
 from autograder.spec.exercise import CodeExercise, Criterion
@@ -45,7 +45,11 @@ def right_naming(exercise: CodeExercise, answer: Any, run: Runner) -> Naming | N
             for criterion in exercise.criteria
         )
 
-    candidates = islice(namings(built[exercise.reference], built[answer]), MAX_NAMINGS)
+    ours, theirs = built[exercise.reference], built[answer]
+    candidates = list(islice(namings(ours, theirs), MAX_NAMINGS))
+    # Last, since most checks never look at such a number, and it then needs no other name.
+    if numbers := same_numbers(ours, theirs):
+        candidates += [naming | numbers for naming in candidates]
     return next(filter(is_right, candidates), None)
 
 
