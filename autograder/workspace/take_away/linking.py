@@ -3,8 +3,9 @@
 import ast
 import builtins
 import inspect
+import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib import import_module
 from itertools import count
@@ -96,7 +97,7 @@ class Linker:
             self._add_definition(exercise.reference.__module__, name, name, lesson)
         elif name not in self._begun:
             self._begun.add(name)
-            self._add_answer(exercise, lesson, self._passed[name])
+            self._add_answer(exercise, lesson, _with_imports_on_top(self._passed[name]))
         return name
 
     def _add(
@@ -172,6 +173,19 @@ class Linker:
 
 def _is_of_the_course(each: Import) -> bool:
     return each.package in curriculum().reference_packages
+
+
+def _with_imports_on_top(passed: Passed) -> Passed:
+    """An import from the course inside a function is moved out, to be linked like any other."""
+    packages = "|".join(curriculum().reference_packages)
+    inner = re.compile(rf"^([ \t]+)(from (?:{packages})[\w.]* import [\w, ]+)$", re.MULTILINE)
+    statements: list[Statement] = []
+    for each in passed.statements:
+        if imports := [line for _, line in inner.findall(each.text)]:
+            statements += parse_code("\n".join([*imports, inner.sub(r"\1pass", each.text)]))
+        else:
+            statements.append(each)
+    return replace(passed, statements=tuple(statements))
 
 
 def _members(owner: str, statements: Sequence[Statement]) -> set[str]:
