@@ -57,6 +57,12 @@ EXERCISE = CodeExercise(
             {_TEMPERED: "logits.softmax(dim=-1) / temperature"},
         ),
         Mistake(
+            "power_of_the_logits",
+            "You raise the logits themselves to a power.",
+            "The power belongs to the probabilities. What does that do to their logarithms?",
+            {"logits / temperature": "logits ** (1 / temperature)"},
+        ),
+        Mistake(
             "temperature_has_no_effect",
             "Your result is the same at every temperature.",
             "Dividing after the exponential cancels when the row is normalised. Divide before it.",
