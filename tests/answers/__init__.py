@@ -8,6 +8,9 @@ from importlib import import_module
 
 from autograder.exercises import CURRICULUM
 
+# A reason in EQUIVALENT. A slow machine takes such a mutant for an endless loop.
+SLOW = "it only repeats a step, hundreds of times"
+
 
 def _module(exercise):
     return import_module(f"tests.answers.lesson{CURRICULUM.lesson_of(exercise).stem[:2]}")

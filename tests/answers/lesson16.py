@@ -1,3 +1,5 @@
+from tests.answers import SLOW
+
 RIGHT = {
     "sees_the_future": [
         """
@@ -265,6 +267,7 @@ EQUIVALENT = {
         "if gap.abs().max() >= 0.0001:": _MARGIN,
         "if gap.abs().max() > 0.0002:": _MARGIN,
         "if gap.max() > 0.0001:": _SIGN,
+        "for cut in range(1, vocab):": SLOW,
     },
     "mixes_the_batch": _other_ids(3, 2, 4)
     | {

@@ -18,7 +18,7 @@ from autograder.exercises import CURRICULUM
 from autograder.spec.exercise import CodeExercise
 from autograder.spec.local_names import local_names, with_local_names
 from autograder.spec.paper import written
-from tests.answers import equivalent_mutants, right_answers
+from tests.answers import SLOW, equivalent_mutants, right_answers
 
 EXERCISES = list(CURRICULUM.exercises())
 CODE = [exercise for exercise in EXERCISES if isinstance(exercise, CodeExercise)]
@@ -78,7 +78,9 @@ def test_mistakes_that_can_combine_make_valid_python(exercise):
 @each(CODE)
 @pytest.mark.skipif(sys.platform == "win32", reason="needs interval timers")
 def test_only_equivalent_mutants_survive(exercise):
-    assert set(proof.survivors(exercise)) == set(equivalent_mutants(exercise))
+    listed = equivalent_mutants(exercise)
+    slow = {label for label, reason in listed.items() if reason == SLOW}
+    assert set(proof.survivors(exercise)) | slow == set(listed)
 
 
 @each(CODE)

@@ -92,7 +92,7 @@ def test_no_mixture_is_live_even_after_nbconvert_renders_it_again():
 
 
 def test_nbgraders_own_feedback_in_a_browser(toy, browser, tmp_path):
-    master = builtin_masters()["01_attention_by_hand"]
+    master = builtin_masters()["01_averages"]
     lesson, question, course = master.stem, next(iter(master.questions)), tmp_path / "course"
     notebook = json.loads((toy.notebooks / f"{lesson}.ipynb").read_text("utf-8"))
     answer = "\n\n".join([r"So a<b, by $\frac{1}{\sqrt{d}}$. ![p](attachment:a.png)", *UNSAFE])

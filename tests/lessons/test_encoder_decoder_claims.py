@@ -75,6 +75,6 @@ def test_a_typed_word_is_tidied_or_clearly_refused():
     reading = pronounce(model, corpus, " O\N{RIGHT SINGLE QUOTATION MARK}Neil ", greedy_decode)
     assert reading.letters == list("o'neil")
     assert reading.cross_attention()[0].shape == (len(reading.sounds) + 1, 6)
-    for word, cause in [("", "one word"), ("a b", "one word"), ("a" * 999, "one word"), ("é", "é")]:
-        with pytest.raises(ValueError, match=cause):
+    for word in ["", "a b", "a" * 999, "語"]:
+        with pytest.raises(ValueError, match="one word"):
             pronounce(model, corpus, word, greedy_decode)

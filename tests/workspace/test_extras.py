@@ -65,7 +65,7 @@ def test_a_learner_starts_and_sees_progress_and_is_told_what_grading_needs(tmp_p
     answers = {"softmax": CURRICULUM.find("softmax").source}
     write_notebook(tmp_path / "my-course" / f"{LESSON}.ipynb", LESSON, answers)
     done = python("-m", "autograder", "progress")
-    assert "✓ softmax" in done.stdout, done.stderr
+    assert "✓ Exercise 1.2, softmax" in done.stdout, done.stderr
     for command in (["grade", "my-course", "--out", "results"], ["new-course", "class"]):
         done = python("-m", "autograder", *command)
         assert done.returncode == 2 and 'pip install ".[local]"' in done.stderr, done.stderr
