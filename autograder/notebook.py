@@ -32,9 +32,21 @@ BEGIN_SOLUTION, END_SOLUTION = "### BEGIN SOLUTION", "### END SOLUTION"
 MODEL_ANSWER, MARKING_GUIDE = "**Model answer.**", "**Marking guide.**"
 # What nbgrader leaves in place of an answer.
 CODE_STUB, WRITTEN_STUB = "# YOUR CODE HERE", "YOUR ANSWER HERE"
+# Directions that mean something only in the notebook.
+HOW_TO_WRITE = "Double-click the next cell to write your answer."
+RUN_FOR_PROBLEM = "**Run the next cell to see your own problem**, and answer that."
+_MARK_SCHEME = re.compile(r"^.*BEGIN MARK SCHEME.*$", re.MULTILINE)
+_MARKER = re.compile(r"^.*(?:BEGIN|END) (?:SOLUTION|MARK SCHEME).*$", re.MULTILINE)
 _HIDDEN = re.compile(
     r"^.*BEGIN (HIDDEN TESTS|MARK SCHEME)(?s:.*?(?:END \1[^\n]*\n?|\Z))", re.MULTILINE
 )
+
+
+def answer_and_guide(source: str) -> tuple[str, str]:
+    """A written question's model answer and marking guide, in our form or in nbgrader's."""
+    plain = _MARKER.sub("", _MARK_SCHEME.sub(MARKING_GUIDE, source))
+    answer, _, guide = plain.partition(MARKING_GUIDE)
+    return answer.strip().removeprefix(MODEL_ANSWER).strip(), guide.strip()
 
 
 def without_hidden(source: str) -> str:

@@ -9,6 +9,7 @@ from autograder.checking.report import inline
 from autograder.notebook import (
     BEGIN_SOLUTION,
     END_SOLUTION,
+    HOW_TO_WRITE,
     MARKING_GUIDE,
     METADATA_KEY,
     MODEL_ANSWER,
@@ -70,10 +71,9 @@ def question_cells(name: str, number: str, points: float, text: str) -> list[Not
     if not found or MARKING_GUIDE not in answer:
         raise ValueError(f"question {name!r} needs {MODEL_ANSWER} and then {MARKING_GUIDE}")
     header = f"### Question {number}\n*In your own words, {_points(points)}*"
-    how = "Double-click the next cell to write your answer."
     model = new_markdown_cell(MODEL_ANSWER + answer)
     return [
-        new_markdown_cell(f"{header}\n\n{question.strip()}\n\n{how}"),
+        new_markdown_cell(f"{header}\n\n{question.strip()}\n\n{HOW_TO_WRITE}"),
         for_nbgrader(model, QUESTION_PREFIX + name, solution=True, points=points),
     ]
 

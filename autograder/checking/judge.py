@@ -41,7 +41,9 @@ def judge(exercise: Exercise, evidence: Evidence, seed: int, explain: bool = Tru
     if not _is_readable(evidence):
         evidence = Evidence(fault=Fault("stopped", "What your code sent back was unreadable."))
     if isinstance(exercise, PaperExercise):
-        return judge_lines(exercise.id, exercise.problem, evidence.of(PAPER))
+        problem = exercise.problem
+        result = judge_lines(exercise.id, problem, evidence.of(PAPER))
+        return replace(result, statement=problem.statement) if problem.is_individual else result
     expected = expectations(exercise, seed)
     found = {c: list(findings(evidence.of(c.name), expected[c.name])) for c in exercise.criteria}
     seen = [finding for each in found.values() for finding in each]

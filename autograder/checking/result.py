@@ -51,6 +51,7 @@ class Result:
     location: tuple[str, ...] = ()
     example: tuple[str, ...] = ()  # lines of a small input, and of what it gives
     how_to_try: str = ""
+    statement: str = ""  # of a learner's own problem, in Markdown, since no master copy has it
 
     @property
     def score(self) -> float:

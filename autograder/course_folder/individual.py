@@ -15,6 +15,7 @@ from autograder.notebook import (
     DEMO_TAG,
     ID_VARIABLE,
     METADATA_KEY,
+    RUN_FOR_PROBLEM,
     SETUP_PREFIX,
     SETUP_TAG,
     TEXT_PREFIX,
@@ -41,7 +42,6 @@ from autograder import problem, read_back, use_id
 
 {ID_VARIABLE} = ""
 use_id({ID_VARIABLE}, key="{{key}}")"""
-_RUN_THE_NEXT = "**Run the next cell to see your own problem**, and answer that."
 _QUIZ_RULES = (
     "Work each problem on paper, and type each line in place of its `...`, as a number, a list or "
     "arithmetic. Two decimals are enough, unless it says otherwise. A wrong line is charged once, "
@@ -71,7 +71,11 @@ def _made_individual(
     folded = f"<details><summary>{summary}</summary>\n\n{fixed}\n\n</details>"
     text = statement.source.replace(fixed, folded if keeps_numbers else "")
     answer.metadata[METADATA_KEY] = {"blank": variant(exercise, "").filled({})}
-    return [_text(f"{text.rstrip()}\n\n{_RUN_THE_NEXT}"), _demo(problem_call(exercise.id)), answer]
+    return [
+        _text(f"{text.rstrip()}\n\n{RUN_FOR_PROBLEM}"),
+        _demo(problem_call(exercise.id)),
+        answer,
+    ]
 
 
 def _new_cells(exercise: PaperExercise, number: str) -> list[NotebookNode]:

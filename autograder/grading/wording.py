@@ -4,15 +4,14 @@ import re
 from dataclasses import dataclass
 
 from autograder.masters import Master
-from autograder.notebook import MARKING_GUIDE, MODEL_ANSWER, heading_in
+from autograder.notebook import HOW_TO_WRITE, RUN_FOR_PROBLEM, answer_and_guide, heading_in
 from autograder.repair.saved_notebook import load_notebook, text_of
 
 _HEADING = re.compile(r"^#+ (.+)\n?(?:\*[^*\n]*points?\*$)?", re.MULTILINE)
 _FOR_THE_NOTEBOOK = re.compile(
-    r"<details>.*?</details>|^Double-click the next cell.*?$", re.S | re.M
+    "|".join(["<details>.*?</details>", *map(re.escape, (HOW_TO_WRITE, RUN_FOR_PROBLEM))]),
+    re.DOTALL,
 )
-_MARK_SCHEME = re.compile(r"^.*BEGIN MARK SCHEME.*$", re.MULTILINE)
-_MARKER = re.compile(r"^.*(?:BEGIN|END) (?:SOLUTION|MARK SCHEME).*$", re.MULTILINE)
 _AMOUNTS = {"half a": 0.5, "a": 1, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5}
 _CRITERION = re.compile(
     rf"(?:^(?:[-*+] +)?|(?<=[.!?;] ))({'|'.join(_AMOUNTS)}|\d+(?:\.\d+)?) (?:points?|marks?)"
@@ -83,7 +82,5 @@ def criteria_in(guide: str, points: float) -> tuple[Criterion, ...]:
 def guide_of(master: Master, question: str) -> Guide:
     # From the file, since a master's cells have lost any mark scheme in nbgrader's own form.
     cell = load_notebook(master.path)["cells"][_place(master, question)]
-    source = _MARKER.sub("", _MARK_SCHEME.sub(MARKING_GUIDE, text_of(cell["source"])))
-    answer, _, guide = (each.strip() for each in source.partition(MARKING_GUIDE))
-    criteria = criteria_in(guide, master.questions[question])
-    return Guide(answer.removeprefix(MODEL_ANSWER).strip(), guide, criteria)
+    answer, guide = answer_and_guide(text_of(cell["source"]))
+    return Guide(answer, guide, criteria_in(guide, master.questions[question]))

@@ -69,6 +69,10 @@ class Problem:
     # For a learner's own problem: a sample of those that other learners get.
     others: Callable[[], tuple["Problem", ...]] = tuple
 
+    @property
+    def is_individual(self) -> bool:
+        return self.others is not tuple
+
     def reworded(self, statement: str, **prompts: str) -> Self:
         """The same work under another statement, and with other prompts for the named lines."""
         steps = (replace(step, prompt=prompts.get(step.name, step.prompt)) for step in self.steps)

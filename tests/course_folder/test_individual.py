@@ -95,6 +95,9 @@ def test_only_a_learners_own_answers_earn(individual, client, tmp_path):
     ]
     report = (out / "report.html").read_text(encoding="utf-8")
     assert "bears the id of 01001" in report
+    feedback = (out / "feedback" / "01002.html").read_text(encoding="utf-8")
+    problem = shown(cell_with(worked(client, path, "01002"), 'problem("'))
+    assert problem in feedback and "Run the next cell" not in feedback
     mistyped = re.search(r"only mistyped, run <code>decide allow-id (\d+)", report)[1]
     run("decide", "allow-id", mistyped, "--out", out)
     assert scores(out)["01004"] == ("1", "passed")
