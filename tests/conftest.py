@@ -10,6 +10,9 @@ import pytest
 from autograder.sandbox import confinement
 from autograder.spec.curriculum import CURRICULUM_VARIABLE, curriculum
 
+# nbval would run its notebooks against the built-in curriculum.
+collect_ignore = ["toy_course"]
+
 # Without these Chromium tries to reach its maker's servers at every start.
 OFFLINE_FLAGS = [
     "--disable-gpu",
