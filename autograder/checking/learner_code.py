@@ -52,7 +52,7 @@ class LearnerCode:
         names: set[str] = set()
         pending = list(self._functions)
         while pending:
-            new = set(_globals_read(pending.pop().__code__)) - names
+            new = set(names_loaded(pending.pop().__code__, "LOAD_GLOBAL")) - names
             names |= new
             helpers = (self.namespace[name] for name in new if callable(self.namespace.get(name)))
             reached = (function for helper in helpers for function in functions_of(helper))
@@ -74,11 +74,10 @@ class LearnerCode:
             self.namespace.update(originals)
 
 
-def _globals_read(code: CodeType) -> Iterator[str]:
-    yield from (op.argval for op in dis.get_instructions(code) if op.opname == "LOAD_GLOBAL")
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _globals_read(constant)
+def names_loaded(code: CodeType, *instructions: str) -> Iterator[str]:
+    """The names that these instructions load, in the code and in all that is defined inside it."""
+    for each in (code, *_code_inside(code)):
+        yield from (op.argval for op in dis.get_instructions(each) if op.opname in instructions)
 
 
 def quote_line(frame: FrameType, number: int) -> str:

@@ -3,7 +3,6 @@
 import __future__
 
 import ast
-import dis
 import inspect
 import linecache
 import math
@@ -20,7 +19,7 @@ from torch import Tensor, nn
 from autograder.checking.explaining.limits import MAX_SIZE, METER, Meter, Metering
 from autograder.checking.explaining.trees import parents_in, replaced
 from autograder.checking.explaining.values import copied
-from autograder.checking.learner_code import LearnerCode, file_of, line_in_cell
+from autograder.checking.learner_code import LearnerCode, file_of, line_in_cell, names_loaded
 from autograder.spec.curriculum import curriculum
 
 Definition = ast.FunctionDef | ast.ClassDef
@@ -191,11 +190,7 @@ def _enclosed(function: FunctionType) -> Mapping[str, Any]:
 
 
 def _names_read(code: CodeType) -> Iterator[str]:
-    instructions = dis.get_instructions(code)
-    yield from (op.argval for op in instructions if op.opname in ("LOAD_GLOBAL", "LOAD_NAME"))
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _names_read(constant)
+    return names_loaded(code, "LOAD_GLOBAL", "LOAD_NAME")
 
 
 def _is_harmless(node: ast.AST) -> bool:

@@ -19,7 +19,7 @@ from autograder.grading.model import Notice
 from autograder.masters import Master
 from autograder.repair.outline import lesson_named
 
-_CLEAR_LEAD = 2  # a download is for the lesson that this many times as many sent as any other
+CLEAR_LEAD = 2  # a download is for the lesson that this many times as many sent as any other
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ def _evident_lesson(uploads: Sequence[Upload], name: str, lessons: Sequence[str]
     sent = {(upload.sender, upload.lesson) for upload in uploads if upload.lesson}
     counts = Counter(lesson for _, lesson in sent)
     (first, most), (_, runner_up), *_ = [*counts.most_common(2), ("", 0), ("", 0)]
-    if most >= _CLEAR_LEAD * runner_up:
+    if most >= CLEAR_LEAD * runner_up:
         return first
     named = lesson_named(name, lessons)
     return named if named in counts else ""

@@ -6,14 +6,13 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 
 from autograder.errors import UserError
-from autograder.grading.intake.download import Download
+from autograder.grading.intake.download import CLEAR_LEAD, Download
 from autograder.grading.intake.senders import Sender
 from autograder.grading.intake.uploads import Upload
 from autograder.grading.records.entries import Attempt
 from autograder.masters import Master
 from autograder.repair import read_work
 
-_CLEAR_LEAD = 2  # times as many senders as any other lesson has
 _SAMPLE = 30
 _TERM_SHARE = 0.25  # of the most-sent lesson's senders, for a plain folder to be for another too
 
@@ -48,7 +47,7 @@ def _contenders(counts: Counter[str], may_be_several: bool) -> list[str]:
     return sorted(
         lesson
         for lesson, count in counts.items()
-        if count * _CLEAR_LEAD > most or (may_be_several and count >= max(2, _TERM_SHARE * most))
+        if count * CLEAR_LEAD > most or (may_be_several and count >= max(2, _TERM_SHARE * most))
     )
 
 
