@@ -12,6 +12,8 @@ import pytest
 import torch
 
 from autograder.authoring.proof import verdict
+from autograder.checking import hints
+from autograder.class_answers import ClassAnswers
 from autograder.cli import main
 from autograder.exercises import CURRICULUM
 from autograder.grading.run import pool
@@ -115,6 +117,22 @@ def test_a_reference_stands_in_only_where_one_is_needed_and_says_so(take, tmp_pa
     for name in ("attention", "split_heads", "merge_heads"):
         assert f"THE REFERENCE, standing in for yours\ndef {name}(" in text
     assert ": yours\nclass MultiHeadAttention(" in text
+
+
+@pytest.mark.parametrize("released", [(), (FIRST,)])
+def test_a_withheld_reference_is_imported_and_never_copied(take, tmp_path, monkeypatch, released):
+    monkeypatch.setattr(hints, "installed_answers", lambda: ClassAnswers(True, released))
+    heads, norm = CURRICULUM.find("MultiHeadAttention"), CURRICULUM.find("LayerNorm")
+    own = "def merge_heads(x):\n    return x.transpose(1, 2).flatten(2)"
+    asks = f"from {norm.reference.__module__} import LayerNorm\n\n{own}.float() if LayerNorm else x"
+    save_checked(tmp_path, HEADS, {heads.id: heads.source, "merge_heads": asks})
+    said, text = take()
+    copied = {e.id for e in CODE if f"def {e.id}(" in text or f"class {e.id}(" in text}
+    first = {each.id for each in CURRICULUM.lesson(FIRST).exercises} if released else set()
+    assert copied - first == {heads.id, "merge_heads"}
+    assert ("attention" in copied) == bool(released)
+    assert "has not released" in said and "split_heads" in said and "only torch" not in said
+    assert verdict(heads, names_of(tmp_path)[heads.id]).passed
 
 
 def test_helpers_of_one_name_keep_their_own_meanings(take, tmp_path):

@@ -10,6 +10,7 @@ from functools import cache
 from importlib import import_module
 from itertools import count
 
+from autograder.checking.hints import is_withheld
 from autograder.source.names import STAR
 from autograder.source.parsing import parse_code
 from autograder.source.renaming import with_globals_renamed
@@ -54,12 +55,14 @@ def _all_that_makes(name: str, statements: Sequence[Statement]) -> tuple[str, ..
 class Linker:
     """Gathers the passed answers and all that they need.
 
-    An exercise's name means the learner's answer if that passed, and else the reference. A helper
-    whose name already means something else gets a number.
+    An exercise's name means the learner's answer if that passed, and else the reference, which
+    is imported and not copied while it is withheld. A helper whose name already means something
+    else gets a number.
     """
 
     def __init__(self, passed: Mapping[str, Passed]) -> None:
         self.imports: set[Import] = set()
+        self.withheld: set[str] = set()
         self._passed = passed
         self._exercises = {
             each.id: (lesson.stem, each)
@@ -93,7 +96,10 @@ class Linker:
 
     def _exercise(self, name: str) -> str:
         lesson, exercise = self._exercises[name]
-        if name not in self._passed:
+        if name not in self._passed and is_withheld(exercise):
+            self.withheld.add(name)
+            self.imports.add(Import(exercise.reference.__module__, name))
+        elif name not in self._passed:
             self._add_definition(exercise.reference.__module__, name, name, lesson)
         elif name not in self._begun:
             self._begun.add(name)

@@ -43,20 +43,27 @@ def _body(parts: Sequence[Part], passed: Collection[str]) -> Iterator[str]:
         yield _label(part, passed) + "\n\n\n".join(new)
 
 
-def _contents(parts: Sequence[Part], passed: Collection[str], code: str) -> list[str]:
+def _contents(
+    parts: Sequence[Part], passed: Collection[str], withheld: Collection[str], code: str
+) -> Iterator[str]:
     """What the file holds, in sentences."""
-    standing_in = [part.name for part in parts if part.lesson and part.name not in passed]
+    copied = [part.name for part in parts if part.lesson and part.name not in passed]
     imports = imports_in(ast.walk(ast.parse(code)))
     others = sorted({each.package for each in imports if not each.is_everywhere})
-    return [
-        f"It holds {len(passed)} of your answers, each of which passed its check.",
-        f"The course's references stand in for these, which they use: {', '.join(standing_in)}."
-        if standing_in
-        else "No reference stands in for any of them.",
-        f"It needs torch, and the answers that use {', '.join(others)} need that too."
-        if others
-        else "It needs only torch.",
-    ]
+    yield f"It holds {len(passed)} of your answers, each of which passed its check."
+    if copied:
+        yield f"The course's references stand in for these, which they use: {', '.join(copied)}."
+    if withheld:
+        yield (
+            "Your instructor has not released these, which they use, so the file imports them "
+            f"from the installed course until yours pass: {', '.join(sorted(withheld))}."
+        )
+    if not copied and not withheld:
+        yield "No reference stands in for any of them."
+    if others:
+        yield f"It needs torch, and the answers that use {', '.join(others)} need that too."
+    else:
+        yield "It needs only torch."
 
 
 def one_file(passed: Mapping[str, Passed]) -> tuple[str, list[str]]:
@@ -64,7 +71,7 @@ def one_file(passed: Mapping[str, Passed]) -> tuple[str, list[str]]:
     linker = Linker(passed)
     parts = list(linker.parts())
     code = "\n\n\n".join(filter(None, [import_block(linker.imports), *_body(parts, passed)]))
-    contents = _contents(parts, passed, code)
+    contents = list(_contents(parts, passed, linker.withheld, code))
     opening = [f"Your code from {curriculum().name}.", *contents]
     docstring = "\n\n".join(textwrap.fill(sentence, _WIDTH) for sentence in opening)
     return f'"""{docstring}\n"""\n\n{code}\n', contents
