@@ -2,7 +2,7 @@
 
 import tempfile
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -63,10 +63,14 @@ def _layout(
     return read_layout([entry], name, lessons, roster, zipped=False)
 
 
+def senders_by_lesson(uploads: Iterable[Upload]) -> Counter[str]:
+    sent = {(each.sender, each.lesson) for each in uploads if each.lesson}
+    return Counter(lesson for _, lesson in sent)
+
+
 def _evident_lesson(uploads: Sequence[Upload], name: str, lessons: Sequence[str]) -> str:
     """The lesson that most senders sent. Short of a clear lead, the download's name decides."""
-    sent = {(upload.sender, upload.lesson) for upload in uploads if upload.lesson}
-    counts = Counter(lesson for _, lesson in sent)
+    counts = senders_by_lesson(uploads)
     (first, most), (_, runner_up), *_ = [*counts.most_common(2), ("", 0), ("", 0)]
     if most >= CLEAR_LEAD * runner_up:
         return first

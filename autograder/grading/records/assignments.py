@@ -2,11 +2,11 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 
 from autograder.errors import UserError
-from autograder.grading.intake.download import CLEAR_LEAD, Download
+from autograder.grading.intake.download import CLEAR_LEAD, Download, senders_by_lesson
 from autograder.grading.intake.senders import Sender
 from autograder.grading.intake.uploads import Upload
 from autograder.grading.records.entries import Attempt
@@ -19,10 +19,6 @@ _TERM_SHARE = 0.25  # of the most-sent lesson's senders, for a plain folder to b
 Received = Sequence[tuple[Sender, Attempt]]
 
 
-def _senders_by_lesson(uploads: Iterable[Upload]) -> Counter[str]:
-    return Counter(lesson for _, lesson in {(each.sender, each.lesson) for each in uploads})
-
-
 def _is_worked(upload: Upload, masters: Mapping[str, Master]) -> bool:
     with suppress(Exception):  # grading it will say what is wrong
         assert upload.path
@@ -33,7 +29,7 @@ def _is_worked(upload: Upload, masters: Mapping[str, Master]) -> bool:
 
 def _worked_counts(notebooks: Sequence[Upload], masters: Mapping[str, Master]) -> Counter[str]:
     """About how many senders worked on each lesson, going by a sample of its notebooks."""
-    counts = _senders_by_lesson(notebooks)
+    counts = senders_by_lesson(notebooks)
     for lesson in counts:
         sent = [each for each in notebooks if each.lesson == lesson]
         sample = sent[:: math.ceil(len(sent) / _SAMPLE)]
@@ -92,7 +88,7 @@ def _lessons_for(
     if not is_plain and (lesson := _downloaded_before(uploads, received)) in masters:
         return [lesson]
     notebooks = [each for each in uploads if not each.problem]
-    counts = _senders_by_lesson(notebooks or [each for each in uploads if each.lesson])
+    counts = senders_by_lesson(notebooks or uploads)
     if len(_contenders(counts, is_plain)) > 1:  # a zipped workspace holds every lesson, untouched
         counts = _worked_counts(notebooks, masters) or counts
     lessons = _contenders(counts, is_plain)
