@@ -28,6 +28,8 @@ SETUP_PREFIX = "setup-"
 TEXT_PREFIX = "text-"
 DEMO_PREFIX = "demo-"
 
+CELL_WIDTH = 74  # the characters that a code cell shows in a window 1024 wide
+
 BEGIN_SOLUTION, END_SOLUTION = "### BEGIN SOLUTION", "### END SOLUTION"
 MODEL_ANSWER, MARKING_GUIDE = "**Model answer.**", "**Marking guide.**"
 # What nbgrader leaves in place of an answer.

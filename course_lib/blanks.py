@@ -16,6 +16,7 @@ def fill_blanks(
     Returns probabilities (blanks, k), out of the whole vocabulary, and
     token ids (blanks, k).
     """
-    probabilities = logits[ids == blank_id].softmax(dim=-1)  # (blanks, vocab)
+    # A row for each blank: (blanks, vocab).
+    probabilities = logits[ids == blank_id].softmax(dim=-1)
     best = probabilities.topk(k, dim=-1)
     return best.values, best.indices

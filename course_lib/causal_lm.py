@@ -17,7 +17,7 @@ def positions_and_mask(real: Tensor) -> tuple[Tensor, Tensor]:
     """
     seq = real.shape[1]
     positions = (real.cumsum(dim=1) - 1) * real
-    real_past = causal_mask(seq, real.device) & real[:, None, None, :]  # (batch, 1, seq, seq)
+    real_past = causal_mask(seq, real.device) & real[:, None, None, :]
     itself = torch.eye(seq, dtype=torch.bool, device=real.device)
     return positions, real_past | itself
 
@@ -51,8 +51,8 @@ class CausalLM(nn.Module):
 
         Returns (..., vocab): dot products with every token's vector.
         """
-        table = self.embedding.get_parameter("tokens.weight")  # (vocab, d_model)
-        return hidden @ table.T
+        table = self.embedding.get_parameter("tokens.weight")
+        return hidden @ table.T  # the table is (vocab, d_model)
 
     def forward(self, ids: Tensor, real: Tensor | None = None) -> Tensor:
         """ids: (batch, seq). Returns logits, (batch, seq, vocab).

@@ -44,10 +44,20 @@ class DecoderBlock(nn.Module):
         The caller passes the causal mask as self_mask.
         Dropout acts on each sublayer's output. Returns x's shape.
         """
+
+        def attend(h: Tensor) -> Tensor:
+            return self.dropout(self.self_attn(h, mask=self_mask))
+
+        def read_memory(h: Tensor) -> Tensor:
+            return self.dropout(self.cross_attn(h, memory, memory_mask))
+
+        def feed_forward(h: Tensor) -> Tensor:
+            return self.dropout(self.ffn(h))
+
         step = pre_ln if self.norm_first else post_ln
-        x = step(x, lambda h: self.dropout(self.self_attn(h, mask=self_mask)), self.norm1)
-        x = step(x, lambda h: self.dropout(self.cross_attn(h, memory, memory_mask)), self.norm2)
-        return step(x, lambda h: self.dropout(self.ffn(h)), self.norm3)
+        x = step(x, attend, self.norm1)
+        x = step(x, read_memory, self.norm2)
+        return step(x, feed_forward, self.norm3)
 
 
 class Decoder(nn.Module):
@@ -67,10 +77,12 @@ class Decoder(nn.Module):
         Only a Pre-LN stack ends in a LayerNorm, final_norm.
         """
         super().__init__()
-        self.layers = nn.ModuleList(
-            DecoderBlock(d_model, n_heads, d_ff, dropout, norm_first) for _ in range(n_layers)
-        )
-        self.final_norm = LayerNorm(d_model) if norm_first else nn.Identity()
+        settings = (d_model, n_heads, d_ff, dropout, norm_first)
+        blocks = [DecoderBlock(*settings) for _ in range(n_layers)]
+        self.layers = nn.ModuleList(blocks)
+        self.final_norm: nn.Module = nn.Identity()
+        if norm_first:
+            self.final_norm = LayerNorm(d_model)
 
     def forward(
         self,

@@ -27,7 +27,8 @@ def attention_loops(q: Tensor, k: Tensor, v: Tensor) -> Tensor:
     for query in q:
         scores = torch.stack([query @ key for key in k])  # (keys,)
         weights = softmax(scores / math.sqrt(len(query)))  # (keys,)
-        shares = [weight * value for weight, value in zip(weights, v, strict=True)]
+        pairs = zip(weights, v, strict=True)
+        shares = [weight * value for weight, value in pairs]
         rows.append(torch.stack(shares).sum(dim=0))  # (d_v,)
     return torch.stack(rows)
 
@@ -45,7 +46,8 @@ def attention(
     True means "may attend".
     Returns output (..., queries, d_v) and weights (..., queries, keys).
     """
-    scores = q @ k.transpose(-2, -1) / math.sqrt(q.shape[-1])  # (..., queries, keys)
+    # A score for every query and key: (..., queries, keys).
+    scores = q @ k.transpose(-2, -1) / math.sqrt(q.shape[-1])
     if mask is not None:
         scores = scores.masked_fill(~mask, -math.inf)
     weights = softmax(scores)
@@ -60,6 +62,7 @@ def masked_softmax(scores: Tensor, mask: Tensor) -> Tensor:
     Returns (..., keys), with no NaN in the weights or in their gradients.
     """
     has_key = mask.any(dim=-1, keepdim=True)  # (..., 1)
-    # An empty row is left unblocked here, so that softmax never meets a row of minus infinity.
+    # An empty row is left unblocked here, so that softmax never meets
+    # a row of minus infinity.
     weights = softmax(scores.masked_fill(~mask & has_key, -math.inf))
     return weights * has_key

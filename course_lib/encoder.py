@@ -35,9 +35,16 @@ class EncoderBlock(nn.Module):
 
         Dropout acts on each sublayer's output, before the add.
         """
+
+        def attend(h: Tensor) -> Tensor:
+            return self.dropout(self.self_attn(h, mask=mask))
+
+        def feed_forward(h: Tensor) -> Tensor:
+            return self.dropout(self.ffn(h))
+
         step = pre_ln if self.norm_first else post_ln
-        x = step(x, lambda h: self.dropout(self.self_attn(h, mask=mask)), self.norm1)
-        return step(x, lambda h: self.dropout(self.ffn(h)), self.norm2)
+        x = step(x, attend, self.norm1)
+        return step(x, feed_forward, self.norm2)
 
 
 class Encoder(nn.Module):
@@ -57,10 +64,12 @@ class Encoder(nn.Module):
         Only a Pre-LN stack ends in a LayerNorm, final_norm.
         """
         super().__init__()
-        self.layers = nn.ModuleList(
-            EncoderBlock(d_model, n_heads, d_ff, dropout, norm_first) for _ in range(n_layers)
-        )
-        self.final_norm = LayerNorm(d_model) if norm_first else nn.Identity()
+        settings = (d_model, n_heads, d_ff, dropout, norm_first)
+        blocks = [EncoderBlock(*settings) for _ in range(n_layers)]
+        self.layers = nn.ModuleList(blocks)
+        self.final_norm: nn.Module = nn.Identity()
+        if norm_first:
+            self.final_norm = LayerNorm(d_model)
 
     def forward(self, x: Tensor, mask: Tensor | None = None) -> Tensor:
         """x: (batch, seq, d_model). Returns the same shape."""

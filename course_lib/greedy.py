@@ -25,8 +25,9 @@ def greedy_decode(
     written = torch.full_like(source[:, :1], start_id)  # (batch, 1)
     ended = torch.zeros_like(source[:, 0], dtype=torch.bool)  # (batch,)
     for _ in range(max_length):
-        logits = model.decode(written, memory, source)[:, -1]  # (batch, vocab)
-        token = logits.argmax(dim=-1).masked_fill(ended, pad_id)  # (batch,)
+        # Only the last position says what comes next: (batch, vocab).
+        logits = model.decode(written, memory, source)[:, -1]
+        token = logits.argmax(dim=-1).masked_fill(ended, pad_id)
         written = torch.cat([written, token.unsqueeze(1)], dim=1)
         ended = ended | (token == end_id)
         if ended.all():

@@ -47,9 +47,10 @@ class GroupedQueryAttention(nn.Module):
         """
         source = x if memory is None else memory
         group = self.n_heads // self.n_kv_heads
-        q = split_heads(self.q_proj(x), self.n_heads)  # (batch, heads, queries, d_head)
-        k = split_heads(self.k_proj(source), self.n_kv_heads)  # (batch, kv_heads, keys, d_head)
+        q = split_heads(self.q_proj(x), self.n_heads)
+        k = split_heads(self.k_proj(source), self.n_kv_heads)
         v = split_heads(self.v_proj(source), self.n_kv_heads)
-        k = k.repeat_interleave(group, dim=1)  # (batch, heads, keys, d_head)
+        # From (batch, kv_heads, keys, d_head) to (batch, heads, ...).
+        k = k.repeat_interleave(group, dim=1)
         v = v.repeat_interleave(group, dim=1)
         return self.out_proj(merge_heads(self.attend(q, k, v, mask)))

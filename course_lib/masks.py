@@ -21,7 +21,8 @@ def causal_mask(
     Returns a boolean (length, length) on device.
     Queries go down, and keys across.
     """
-    return torch.ones(length, length, dtype=torch.bool, device=device).tril()
+    everyone = torch.ones(length, length, dtype=torch.bool, device=device)
+    return everyone.tril()
 
 
 def decoder_mask(tokens: Tensor, pad_id: int) -> Tensor:
@@ -29,4 +30,6 @@ def decoder_mask(tokens: Tensor, pad_id: int) -> Tensor:
 
     tokens: (batch, seq) of ids. Returns a boolean (batch, 1, seq, seq).
     """
-    return causal_mask(tokens.shape[1], tokens.device) & padding_mask(tokens, pad_id)
+    past = causal_mask(tokens.shape[1], tokens.device)  # (seq, seq)
+    real = padding_mask(tokens, pad_id)  # (batch, 1, 1, seq)
+    return past & real

@@ -28,12 +28,14 @@ class TokenEmbedding(nn.Module):
         """
         super().__init__()
         self.tokens = nn.Embedding(vocab_size, d_model)
-        self.register_buffer("positions", sinusoidal_positions(max_length, d_model))
+        table = sinusoidal_positions(max_length, d_model)
+        self.register_buffer("positions", table)
         self.scale = math.sqrt(d_model)
 
     def forward(self, ids: Tensor) -> Tensor:
         """ids: (batch, seq). Returns (batch, seq, d_model)."""
-        return self.tokens(ids) * self.scale + self.positions[: ids.shape[1]]
+        scaled = self.tokens(ids) * self.scale
+        return scaled + self.positions[: ids.shape[1]]
 
 
 class Transformer(nn.Module):
@@ -60,8 +62,9 @@ class Transformer(nn.Module):
         self.pad_id = pad_id
         self.source_embedding = TokenEmbedding(source_vocab, d_model)
         self.target_embedding = TokenEmbedding(target_vocab, d_model)
-        self.encoder = Encoder(n_layers, d_model, n_heads, d_ff, dropout, norm_first)
-        self.decoder = Decoder(n_layers, d_model, n_heads, d_ff, dropout, norm_first)
+        settings = (n_layers, d_model, n_heads, d_ff, dropout, norm_first)
+        self.encoder = Encoder(*settings)
+        self.decoder = Decoder(*settings)
         self.output = nn.Linear(d_model, target_vocab)
 
     def encode(self, source: Tensor) -> Tensor:
@@ -69,7 +72,8 @@ class Transformer(nn.Module):
 
         Returns the memory, (batch, source, d_model).
         """
-        return self.encoder(self.source_embedding(source), padding_mask(source, self.pad_id))
+        mask = padding_mask(source, self.pad_id)  # (batch, 1, 1, source)
+        return self.encoder(self.source_embedding(source), mask)
 
     def decode(
         self,
@@ -82,9 +86,10 @@ class Transformer(nn.Module):
         Returns logits, (batch, target, target_vocab).
         source is needed only to tell which rows of memory are padding.
         """
-        self_mask = decoder_mask(target, self.pad_id)  # (batch, 1, target, target)
-        memory_mask = padding_mask(source, self.pad_id)  # (batch, 1, 1, source)
-        hidden = self.decoder(self.target_embedding(target), memory, self_mask, memory_mask)
+        self_mask = decoder_mask(target, self.pad_id)
+        memory_mask = padding_mask(source, self.pad_id)
+        x = self.target_embedding(target)  # (batch, target, d_model)
+        hidden = self.decoder(x, memory, self_mask, memory_mask)
         return self.output(hidden)
 
     def forward(self, source: Tensor, target: Tensor) -> Tensor:

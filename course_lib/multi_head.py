@@ -11,7 +11,8 @@ def split_heads(x: Tensor, n_heads: int) -> Tensor:
     x: (batch, seq, d_model). Returns (batch, heads, seq, d_head).
     """
     batch, seq, d_model = x.shape
-    return x.reshape(batch, seq, n_heads, d_model // n_heads).transpose(1, 2)
+    d_head = d_model // n_heads
+    return x.reshape(batch, seq, n_heads, d_head).transpose(1, 2)
 
 
 def merge_heads(x: Tensor) -> Tensor:
@@ -49,8 +50,10 @@ class MultiHeadAttention(nn.Module):
         Returns (batch, queries, d_model).
         """
         source = x if memory is None else memory
-        q = split_heads(self.q_proj(x), self.n_heads)  # (batch, heads, queries, d_head)
-        k = split_heads(self.k_proj(source), self.n_heads)  # (batch, heads, keys, d_head)
-        v = split_heads(self.v_proj(source), self.n_heads)  # (batch, heads, keys, d_head)
-        heads, _ = attention(q, k, v, mask)  # (batch, heads, queries, d_head)
+        # q is (batch, heads, queries, d_head), and so is heads.
+        # k and v are (batch, heads, keys, d_head).
+        q = split_heads(self.q_proj(x), self.n_heads)
+        k = split_heads(self.k_proj(source), self.n_heads)
+        v = split_heads(self.v_proj(source), self.n_heads)
+        heads, _ = attention(q, k, v, mask)
         return self.out_proj(merge_heads(heads))

@@ -24,8 +24,9 @@ class LayerNorm(nn.Module):
         # Squares overflow in float16, so work in float32 at least.
         x = x.to(torch.promote_types(x.dtype, torch.float32))
         centred = x - x.mean(dim=-1, keepdim=True)
-        variance = (centred * centred).mean(dim=-1, keepdim=True)  # (..., 1)
-        y = centred * torch.rsqrt(variance + self.eps) * self.weight + self.bias
+        variance = (centred * centred).mean(dim=-1, keepdim=True)
+        normalised = centred * torch.rsqrt(variance + self.eps)
+        y = normalised * self.weight + self.bias
         return y.type_as(self.weight)
 
 

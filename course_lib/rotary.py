@@ -14,8 +14,10 @@ def rotate(x: Tensor, positions: Tensor, base: float = 10000.0) -> Tensor:
     d_head = x.shape[-1]
     evens = torch.arange(0, d_head, 2, device=x.device)  # (d_head / 2,)
     frequencies = 1 / base ** (evens / d_head)
-    angles = positions[:, None, :, None] * frequencies  # (batch, 1, seq, d_head / 2)
+    # An angle for each token and pair: (batch, 1, seq, d_head / 2).
+    angles = positions[:, None, :, None] * frequencies
     # Angles stay in float32: 16 bits cannot tell 2,049 from 2,048.
     cos, sin = angles.cos().type_as(x), angles.sin().type_as(x)
-    first, second = x.chunk(2, dim=-1)  # each (batch, heads, seq, d_head / 2)
-    return torch.cat([first * cos - second * sin, first * sin + second * cos], dim=-1)
+    first, second = x.chunk(2, dim=-1)  # the two halves of each head
+    turned = [first * cos - second * sin, first * sin + second * cos]
+    return torch.cat(turned, dim=-1)

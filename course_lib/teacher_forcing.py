@@ -22,7 +22,8 @@ def sequence_loss(logits: Tensor, target: Tensor, pad_id: int) -> Tensor:
     Returns a tensor with no axes.
     """
     log_probs = logits.log_softmax(dim=-1)
-    losses = -log_probs.gather(-1, target.unsqueeze(-1)).squeeze(-1)  # (batch, seq)
+    # The loss at each position: (batch, seq).
+    losses = -log_probs.gather(-1, target.unsqueeze(-1)).squeeze(-1)
     is_real = target != pad_id
     return (losses * is_real).sum() / is_real.sum()
 
@@ -44,7 +45,7 @@ def train_step(
     Each target ends in its end token.
     """
     optimizer.zero_grad()
-    logits = model(source, shift_right(target, start_id))  # (batch, target, vocab)
+    logits = model(source, shift_right(target, start_id))
     loss = loss_fn(logits, target, pad_id)
     loss.backward()
     optimizer.step()

@@ -20,18 +20,21 @@ def tiled_attention(
     mask: boolean, (..., queries or 1, keys).
     It may block a whole tile, but never a whole row.
     """
-    # The lowest finite number: with minus infinity, a blocked first tile would give inf - inf.
-    largest = torch.full_like(q[..., :1], torch.finfo(q.dtype).min)  # (..., queries, 1)
-    total = torch.zeros_like(largest).float()  # long sums drift in 16 bits
-    weighted = torch.zeros_like(total)  # broadcasts to (..., queries, d_v)
+    # One for each query: (..., queries, 1). It starts finite, since with
+    # minus infinity a blocked first tile would give inf - inf.
+    largest = torch.full_like(q[..., :1], torch.finfo(q.dtype).min)
+    total = torch.zeros_like(largest).float()  # 16-bit sums would drift
+    weighted = torch.zeros_like(total)  # grows to (..., queries, d_v)
     for start in range(0, k.shape[-2], tile):
         keys = slice(start, start + tile)
-        scores = q @ k[..., keys, :].transpose(-2, -1) / math.sqrt(q.shape[-1])
+        products = q @ k[..., keys, :].transpose(-2, -1)
+        scores = products / math.sqrt(q.shape[-1])  # (..., queries, tile)
         if mask is not None:
             scores = scores.masked_fill(~mask[..., keys], -math.inf)
-        new_largest = torch.maximum(largest, scores.amax(dim=-1, keepdim=True))
+        tile_largest = scores.amax(dim=-1, keepdim=True)
+        new_largest = torch.maximum(largest, tile_largest)
         shrink = (largest - new_largest).exp()  # (..., queries, 1)
-        exponentials = (scores - new_largest).exp()  # (..., queries, tile)
+        exponentials = (scores - new_largest).exp()
         total = total * shrink + exponentials.sum(dim=-1, keepdim=True)
         weighted = weighted * shrink + exponentials @ v[..., keys, :]
         largest = new_largest

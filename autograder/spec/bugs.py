@@ -15,7 +15,7 @@ from autograder.spec.paper import PaperExercise, Problem, Step
 _LISTINGS = "ab"
 _OPTIONS = 4
 _FEWEST_PLACES = 3  # lines that can be the wrong one, or it would take no reading
-_LONGEST = 45  # lines
+_LONGEST = 51  # lines
 
 
 class _Bug(NamedTuple):

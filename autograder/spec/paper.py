@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from autograder.notebook import CELL_WIDTH
 from autograder.spec.exercise import Task
 from autograder.spec.wording import Wording
 
@@ -139,11 +140,17 @@ class PaperExercise(Task):
         return self.filled({name: written(line) for name, line in self.problem.solve().items()})
 
     def filled(self, lines: Mapping[str, str]) -> str:
-        """The answer cell with these lines typed in, and `...` for the others."""
-        rows = [
-            f'    "{step.name}": {lines.get(step.name, "...")},  # {step.prompt}'
+        """The answer cell with these lines typed in, and `...` for the others.
+
+        The prompts stand beside their lines if all of them fit, and otherwise above.
+        """
+        entries = [
+            (f'    "{step.name}": {lines.get(step.name, "...")},', f"# {step.prompt}")
             for step in self.problem.steps
         ]
+        rows = [f"{entry}  {prompt}" for entry, prompt in entries]
+        if any(len(row) > CELL_WIDTH for row in rows):
+            rows = [f"    {prompt}\n{entry}" for entry, prompt in entries]
         return "\n".join([f"{self.id} = {{", *rows, "}"])
 
 

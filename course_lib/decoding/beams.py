@@ -22,10 +22,11 @@ def beam_step(
     each (batch, width).
     """
     _, width, vocab = log_probs.shape
-    is_end = torch.arange(vocab, device=scores.device) == end_id  # (vocab,)
+    is_end = torch.arange(vocab, device=scores.device) == end_id
     stay_ended = torch.where(is_end, 0.0, -math.inf)
     log_probs = torch.where(ended.unsqueeze(-1), stay_ended, log_probs)
-    candidates = (scores.unsqueeze(-1) + log_probs).flatten(1)  # (batch, width * vocab)
+    # Every beam with every token: (batch, width * vocab).
+    candidates = (scores.unsqueeze(-1) + log_probs).flatten(1)
     best, places = candidates.topk(width, dim=-1)
     return best, places // vocab, places % vocab
 
@@ -67,17 +68,22 @@ def beam_search(
     """
     batch, seq = prompt.shape
     ids = prompt.repeat_interleave(width, dim=0)  # (batch * width, seq)
-    first_rows = width * torch.arange(batch, device=prompt.device).unsqueeze(1)  # (batch, 1)
+    items = torch.arange(batch, device=prompt.device)
+    first_rows = width * items.unsqueeze(1)  # (batch, 1)
     scores = torch.zeros(batch, width, device=prompt.device)
-    scores[:, 1:] = -math.inf  # the beams start alike, so only one of them counts
+    # The beams start alike, so only one of them counts.
+    scores[:, 1:] = -math.inf
     ended = torch.zeros_like(scores, dtype=torch.bool)
     for _ in range(steps):
-        log_probs = reader(ids).log_softmax(dim=-1).reshape(batch, width, -1)
-        scores, parents, tokens = beam_step(scores, log_probs, ended, end_id)
+        logits = reader(ids).reshape(batch, width, -1)
+        log_probs = logits.log_softmax(dim=-1)
+        survivors = beam_step(scores, log_probs, ended, end_id)
+        scores, parents, tokens = survivors
         rows = (first_rows + parents).flatten()  # (batch * width,)
         reader.reorder(rows)
         ids = torch.cat([ids[rows], tokens.reshape(-1, 1)], dim=1)
         ended = tokens == end_id
         if ended.all():
             break
-    return best_beam(ids[:, seq:].reshape(batch, width, -1), scores, end_id, alpha)
+    beams = ids[:, seq:].reshape(batch, width, -1)
+    return best_beam(beams, scores, end_id, alpha)

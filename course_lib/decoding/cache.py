@@ -27,7 +27,10 @@ class CachedProjection(nn.Module):
         Returns (rows, seen + new, width), oldest first.
         """
         new = self.projection(x)
-        self.past = new if self.past is None else torch.cat([self.past, new], dim=1)
+        if self.past is None:
+            self.past = new
+        else:
+            self.past = torch.cat([self.past, new], dim=1)
         return self.past
 
     def reorder(self, rows: Tensor) -> None:
@@ -48,9 +51,10 @@ def cached_step(model: CausalLM, ids: Tensor, seen: int) -> Tensor:
     Returns (batch, vocab).
     """
     seq = ids.shape[1]
-    positions = torch.arange(seen, seq, device=ids.device).unsqueeze(0)  # (1, new)
+    positions = torch.arange(seen, seq, device=ids.device).unsqueeze(0)
     mask = causal_mask(seq, ids.device)[seen:]  # (new, seq)
-    hidden = model.hidden(ids[:, seen:], positions, mask)  # (batch, new, d_model)
+    new_ids = ids[:, seen:]  # (batch, new)
+    hidden = model.hidden(new_ids, positions, mask)
     return model.logits(hidden[:, -1])
 
 

@@ -19,7 +19,7 @@ def top_k(probs: Tensor, k: int) -> Tensor:
     probs: (batch, vocab).
     Returns (batch, vocab): zero for the others, and rows that sum to one.
     """
-    largest, tokens = probs.topk(min(k, probs.shape[-1]), dim=-1)  # (batch, k)
+    largest, tokens = probs.topk(min(k, probs.shape[-1]), dim=-1)
     kept = torch.zeros_like(probs).scatter(-1, tokens, largest)
     return kept / kept.sum(dim=-1, keepdim=True)
 
@@ -31,8 +31,10 @@ def top_p(probs: Tensor, p: float) -> Tensor:
     Returns (batch, vocab): zero for the others, and rows that sum to one.
     """
     ranked, tokens = probs.sort(dim=-1, descending=True)
-    mass_before = ranked.cumsum(dim=-1) - ranked  # what the likelier tokens already hold
-    kept = torch.zeros_like(probs).scatter(-1, tokens, ranked * (mass_before < p))
+    # What the likelier tokens already hold.
+    mass_before = ranked.cumsum(dim=-1) - ranked
+    nucleus = ranked * (mass_before < p)
+    kept = torch.zeros_like(probs).scatter(-1, tokens, nucleus)
     return kept / kept.sum(dim=-1, keepdim=True)
 
 
@@ -43,5 +45,6 @@ def draw(probs: Tensor, uniform: Tensor) -> Tensor:
     Returns (batch,) of ids.
     """
     totals = probs.cumsum(dim=-1)  # (batch, vocab)
-    # Rounding can leave the last total just short of one, so the number is scaled to match it.
+    # Rounding can leave the last total just short of one, so the number
+    # is scaled to match it.
     return (totals <= uniform.unsqueeze(-1) * totals[:, -1:]).sum(dim=-1)

@@ -13,9 +13,10 @@ def batches_by_length(
     """
     batches: list[list[int]] = []
     for index in sorted(range(len(lengths)), key=lambda i: lengths[i]):
-        # In this order, the newcomer is always the longest row of its batch.
-        if batches and (len(batches[-1]) + 1) * lengths[index] <= max_tokens:
-            batches[-1].append(index)
+        last = batches[-1] if batches else []
+        # In this order, the newcomer is the longest row of its batch.
+        if last and (len(last) + 1) * lengths[index] <= max_tokens:
+            last.append(index)
         else:
             batches.append([index])
     return batches

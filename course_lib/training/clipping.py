@@ -11,8 +11,9 @@ def clip_gradients(parameters: list[Tensor], max_norm: float) -> float:
     At least one has a gradient.
     Returns the joint norm from before the clipping.
     """
-    gradients = [parameter.grad for parameter in parameters if parameter.grad is not None]
-    norm = torch.stack([gradient.square().sum() for gradient in gradients]).sum().sqrt().item()
+    gradients = [p.grad for p in parameters if p.grad is not None]
+    squares = [gradient.square().sum() for gradient in gradients]
+    norm = torch.stack(squares).sum().sqrt().item()
     if norm > max_norm:
         for gradient in gradients:
             gradient.mul_(max_norm / norm)

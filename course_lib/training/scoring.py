@@ -8,11 +8,15 @@ def edit_distance(written: Sequence[str], right: Sequence[str]) -> int:
 
     An edit is an insertion, a deletion or a substitution.
     """
-    above = list(range(len(right) + 1))  # from nothing to each beginning of right
+    # The distances from nothing to each beginning of right.
+    above = list(range(len(right) + 1))
     for i, token in enumerate(written, start=1):
         row = [i]
         for j, wanted in enumerate(right, start=1):
-            row.append(min(above[j] + 1, row[j - 1] + 1, above[j - 1] + (token != wanted)))
+            delete = above[j] + 1
+            insert = row[j - 1] + 1
+            substitute = above[j - 1] + (token != wanted)
+            row.append(min(delete, insert, substitute))
         above = row
     return above[-1]
 
@@ -30,7 +34,7 @@ def error_rates(
     """
     wrong_words = edits = phonemes = 0
     for output, listed in zip(outputs, references, strict=True):
-        distances = [edit_distance(output, reference) for reference in listed]
+        distances = [edit_distance(output, right) for right in listed]
         distance = min(distances)
         wrong_words += distance > 0
         edits += distance

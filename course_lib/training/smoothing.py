@@ -16,7 +16,7 @@ def label_smoothed_loss(
     are not padding.
     """
     log_probs = logits.log_softmax(dim=-1)
-    on_target = -log_probs.gather(-1, target.unsqueeze(-1)).squeeze(-1)  # (batch, seq)
+    on_target = -log_probs.gather(-1, target.unsqueeze(-1)).squeeze(-1)
     on_average = -log_probs.mean(dim=-1)  # (batch, seq)
     losses = (1 - smoothing) * on_target + smoothing * on_average
     is_real = target != pad_id

@@ -95,14 +95,14 @@ def masked_softmax(s, allowed):
     ],
 }
 
-_SHARES = "shares = [weight * value for weight, value in zip({})]"
+_PAIRS = "pairs = zip({})"
 
 EQUIVALENT = {
     "softmax": {"largest = scores.amax(dim=-1, keepdim=True)": "the shift's gradient cancels"},
     "attention_loops": {
-        _SHARES.format("v, weights, strict=True"): "multiplication commutes",
-        _SHARES.format("weights, v"): "the lengths are equal",
-        _SHARES.format("weights, v, strict=False"): "the lengths are equal",
+        _PAIRS.format("v, weights, strict=True"): "multiplication commutes",
+        _PAIRS.format("weights, v"): "the lengths are equal",
+        _PAIRS.format("weights, v, strict=False"): "the lengths are equal",
     },
     "attention": {
         "scores = q @ k.transpose(-1, -2) / math.sqrt(q.shape[-1])": "the same swap",

@@ -92,9 +92,7 @@ def merge_heads(x):
 
 _EITHER_ORDER = "Swapping axes 2 and 1 is swapping axes 1 and 2."
 EQUIVALENT = {
-    "split_heads": {
-        "return x.reshape(batch, seq, n_heads, d_model // n_heads).transpose(2, 1)": _EITHER_ORDER
-    },
+    "split_heads": {"return x.reshape(batch, seq, n_heads, d_head).transpose(2, 1)": _EITHER_ORDER},
     "merge_heads": {
         "return x.transpose(2, 1).reshape(batch, seq, n_heads * d_head)": _EITHER_ORDER
     },

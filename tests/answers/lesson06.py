@@ -148,9 +148,8 @@ class Decoder(nn.Module):
 
 EQUIVALENT = {
     "decoder_mask": {
-        "return causal_mask(tokens.shape[1]) & padding_mask(tokens, pad_id)": "the same on a "
-        "CPU, and the check advises on the device",
-        "return causal_mask(tokens.shape[1], tokens.device) & padding_mask(pad_id, tokens)": "`!=` "
-        "is symmetric",
+        "past = causal_mask(tokens.shape[1])": "the same on a CPU, "
+        "and the check advises on the device",
+        "real = padding_mask(pad_id, tokens)": "`!=` is symmetric",
     },
 }

@@ -230,8 +230,7 @@ def greedy_decode(model, source, start_id, end_id, pad_id, max_length):
 _SYMMETRIC = "`!=` is symmetric"
 EQUIVALENT = {
     "Transformer": {
-        "return self.encoder(self.source_embedding(source), "
-        "padding_mask(self.pad_id, source))": _SYMMETRIC,
+        "mask = padding_mask(self.pad_id, source)": _SYMMETRIC,
         "memory_mask = padding_mask(self.pad_id, source)": _SYMMETRIC,
     },
     "train_step": {"model.zero_grad()": "it clears the same gradients"},

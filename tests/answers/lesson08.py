@@ -204,22 +204,20 @@ def orthogonalize(matrices, steps):
     ],
 }
 
-_LEAST = "row.append(min({}, {}, {}))"
-_DOWN, _ACROSS, _DIAGONAL = "above[j] + 1", "row[j - 1] + 1", "above[j - 1] + (token != wanted)"
 _PAIRS = "for output, listed in zip(outputs, references{}):"
-_NORM = "norm = torch.stack([gradient.square().sum() for gradient in gradients]).sum().sqrt()"
+_NORM = "norm = torch.stack(squares).sum().sqrt()"
 
 EQUIVALENT = {
     "edit_distance": {
         "above = range(len(right) + 1)": "the first row is only read",
-        _LEAST.format(_DOWN, _DIAGONAL, _ACROSS): "min ignores order",
-        _LEAST.format(_ACROSS, _DOWN, _DIAGONAL): "min ignores order",
+        "row.append(min(delete, substitute, insert))": "min ignores order",
+        "row.append(min(insert, delete, substitute))": "min ignores order",
     },
     "error_rates": {
         _PAIRS.format(""): "the lengths are equal",
         _PAIRS.format(", strict=False"): "the lengths are equal",
         "return (wrong_words / len(references), edits / phonemes)": "the lengths are equal",
-        "distances = [edit_distance(reference, output) for reference in listed]": "it is symmetric",
+        "distances = [edit_distance(right, output) for right in listed]": "it is symmetric",
     },
     "learning_rate": {"return peak * min(falling, rising)": "min ignores order"},
     "clip_gradients": {

@@ -315,8 +315,8 @@ EQUIVALENT = {
         "return kept / kept.sum(dim=1, keepdim=True)": TWO_AXES,
     },
     "top_p": {
-        "kept = probs.scatter(-1, tokens, ranked * (mass_before < p))": OVERWRITTEN,
-        "kept = torch.zeros_like(probs).scatter(1, tokens, ranked * (mass_before < p))": TWO_AXES,
+        "kept = probs.scatter(-1, tokens, nucleus)": OVERWRITTEN,
+        "kept = torch.zeros_like(probs).scatter(1, tokens, nucleus)": TWO_AXES,
         "mass_before = ranked.cumsum(dim=1) - ranked": TWO_AXES,
         "ranked, tokens = probs.sort(descending=True)": DEFAULT_AXIS,
         "ranked, tokens = probs.sort(dim=1, descending=True)": TWO_AXES,
@@ -336,8 +336,7 @@ EQUIVALENT = {
         "winners = (scores / lengths ** alpha).argmax(dim=1)": TWO_AXES,
     },
     "beam_search": {
-        "first_rows = width * torch.arange(batch).unsqueeze(1)": ON_CPU,
-        "log_probs = reader(ids).log_softmax(dim=1).reshape(batch, width, -1)": TWO_AXES,
+        "items = torch.arange(batch)": ON_CPU,
         "scores = torch.zeros(batch, width)": ON_CPU,
     },
     "CachedProjection": {

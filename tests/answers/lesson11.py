@@ -211,7 +211,6 @@ def tiled_attention(q, k, v, mask=None, tile=64):
 
 _EVENS = "evens = torch.arange(0, d_head, 2, {})"
 _LARGEST = "largest = torch.full_like(q[..., :1], torch.finfo({}).min)"
-_SCORES = "scores = q @ k[..., keys, :].transpose({}) / math.sqrt({}.shape[-1])"
 
 EQUIVALENT = {
     "RMSNorm": SAME_IN_FLOAT32,
@@ -232,9 +231,9 @@ EQUIVALENT = {
         _LARGEST.format(""): "the inputs have the default dtype",
         _LARGEST.format("k.dtype"): "the inputs share a dtype",
         _LARGEST.format("v.dtype"): "the inputs share a dtype",
-        "new_largest = torch.maximum(scores.amax(dim=-1, keepdim=True), largest)": "it commutes",
+        "new_largest = torch.maximum(tile_largest, largest)": "it commutes",
         "for start in range(0, v.shape[-2], tile):": "there are as many values as keys",
-        _SCORES.format("-1, -2", "q"): "the same swap",
-        _SCORES.format("-2, -1", "k"): "the widths are equal",
+        "products = q @ k[..., keys, :].transpose(-1, -2)": "the same swap",
+        "scores = products / math.sqrt(k.shape[-1])": "the widths are equal",
     },
 }

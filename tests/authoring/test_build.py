@@ -14,6 +14,7 @@ from autograder.authoring.compose import compose
 from autograder.authoring.leaks import leaks
 from autograder.exercises import CURRICULUM
 from autograder.integrations.nbgrader.release import release
+from autograder.notebook import CELL_WIDTH
 
 STEM = "01_averages"
 
@@ -69,6 +70,15 @@ def test_every_lesson_has_its_parts(stem):
         not re.search(r"site-packages|/(tmp|root|home)/", text) and str(CURRICULUM.root) not in text
     )
     assert len(CURRICULUM.lesson(stem).exercises) >= 4
+
+
+@pytest.mark.parametrize("stem", CURRICULUM.stems)
+def test_no_code_cell_scrolls_sideways_in_a_narrow_window(stem):
+    solution = compose(stem, "")
+    for notebook in (solution, release(solution)):
+        _folded_install, *code = (cell for cell in notebook.cells if cell.cell_type == "code")
+        lines = [line for cell in code for line in cell.source.splitlines()]
+        assert [line for line in lines if len(line) > CELL_WIDTH] == []
 
 
 def test_one_setting_gives_the_install_source_and_the_links():

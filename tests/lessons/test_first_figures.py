@@ -1,8 +1,5 @@
 """The live figures of lessons 01 to 06, and what a learner may type into those lessons."""
 
-import json
-from pathlib import Path
-
 import pytest
 import torch
 from torch import nn
@@ -29,8 +26,6 @@ from course_lib.plots.encoder_live import clock_hands, shuffle_the_words, turn_t
 from course_lib.plots.feed_forward_live import switch_units_on
 from course_lib.plots.heads_live import cut_into_heads, who_reads_whom
 from course_lib.plots.norms_live import normalise_a_token
-
-NOTEBOOKS = sorted((Path(__file__).parents[2] / "notebooks").glob("0[1-6]*.ipynb"))
 
 
 def test_the_banks_part_ways_by_the_code_that_is_given():
@@ -132,10 +127,3 @@ def test_a_stopped_experiment_says_where_it_stopped():
 
     with pytest.raises(Stopped, match="after 3 of 10 steps"):
         fit(layer, lambda: layer.weight.sum(), 10, rate)
-
-
-@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
-def test_code_fits_a_narrow_window(path):
-    cells = json.loads(path.read_text(encoding="utf-8"))["cells"]
-    _colab, *code = (cell for cell in cells if cell["cell_type"] == "code")
-    assert [line for cell in code for line in cell["source"] if len(line.rstrip()) > 74] == []

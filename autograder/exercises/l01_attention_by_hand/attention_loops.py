@@ -42,7 +42,7 @@ EXERCISE = CodeExercise(
     off_limits=OffLimits(
         "torch's attention functions; `course_lib.attention`", BUILT_IN_ATTENTION, (attention,)
     ),
-    local_names="rows query scores key weights shares weight value",
+    local_names="rows query scores key weights pairs shares weight value",
     mistakes=(
         Mistake.of(NO_SCALING, {" / math.sqrt(len(query))": ""}),
         Mistake.of(DIVIDED_BY_WIDTH, {"math.sqrt(len(query))": "len(query)"}),

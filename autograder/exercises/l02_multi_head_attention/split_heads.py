@@ -55,7 +55,7 @@ def _split_values(answer: Any, trial: Trial) -> None:
     trial.gradients(result, x=x)
 
 
-_SPLIT = "x.reshape(batch, seq, n_heads, d_model // n_heads).transpose(1, 2)"
+_SPLIT = "x.reshape(batch, seq, n_heads, d_head).transpose(1, 2)"
 _FLOAT_SIZE = Wording(
     "size_is_a_float",
     "One of your sizes is a float.",
@@ -68,13 +68,13 @@ EXERCISE = CodeExercise(
     difficulty="Medium",
     minutes=10,
     criteria=(Criterion("shape", 1, _split_shape), Criterion("values", 1, _split_values)),
-    local_names="batch seq d_model",
+    local_names="batch seq d_model d_head",
     mistakes=(
         Mistake(
             "split_without_transpose",
             "Your heads hold pieces of different tokens.",
             "A reshape only regroups neighbours in memory. Which axis has to move afterwards?",
-            {_SPLIT: "x.reshape(batch, n_heads, seq, d_model // n_heads)"},
+            {_SPLIT: "x.reshape(batch, n_heads, seq, d_head)"},
         ),
         Mistake(
             "heads_axis_not_moved",
@@ -92,7 +92,7 @@ EXERCISE = CodeExercise(
             "head_count_and_width_swapped",
             "You have swapped the number of heads and the width of a head.",
             "`n_heads` says how many pieces there are, not how long each one is.",
-            {"n_heads, d_model // n_heads": "d_model // n_heads, n_heads"},
+            {"n_heads, d_head": "d_head, n_heads"},
         ),
         Mistake(
             "heads_before_batch",

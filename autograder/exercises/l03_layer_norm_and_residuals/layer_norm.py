@@ -107,7 +107,7 @@ EXERCISE = CodeExercise(
         ),
         (nn.LayerNorm,),
     ),
-    local_names="centred variance y",
+    local_names="centred variance normalised y",
     mistakes=(
         Mistake(
             "unbiased_variance",
@@ -173,7 +173,7 @@ EXERCISE = CodeExercise(
             "mean_not_subtracted",
             "You divide the features without subtracting their mean.",
             "Before the gain and bias, each token should have a mean of zero.",
-            {"y = centred": "y = x"},
+            {"normalised = centred": "normalised = x"},
         ),
         Mistake(
             "squares_not_centred",

@@ -14,9 +14,9 @@ EXERCISE = CodeExercise(
     minutes=10,
     criteria=stack_criteria(BlockTrials(ENCODER_SUBLAYERS, is_stack=True)),
     off_limits=OffLimits("`nn.TransformerEncoder`", code=(nn.TransformerEncoder,)),
-    local_names="_ layer",
+    local_names="settings blocks _ layer",
     mistakes=(
-        *stack_mistakes("EncoderBlock", "layer(x, mask)"),
+        *stack_mistakes("layer(x, mask)"),
         Mistake(
             "mask_not_passed",
             "The mask never reaches the blocks.",

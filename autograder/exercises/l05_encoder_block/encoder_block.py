@@ -24,7 +24,7 @@ EXERCISE = CodeExercise(
     minutes=20,
     criteria=block_criteria(BlockTrials(ENCODER_SUBLAYERS)),
     off_limits=OffLimits("`nn.TransformerEncoderLayer`", code=(nn.TransformerEncoderLayer,)),
-    local_names="step h h",
+    local_names="attend h feed_forward h step",
     mistakes=with_post_ln_versions(
         _ENCODER_BRANCH,
         *block_mistakes("mask"),
@@ -35,8 +35,8 @@ EXERCISE = CodeExercise(
             "Your feed-forward comes before self-attention.",
             "Tokens first gather from one another, and then each works on what it gathered.",
             {
-                "x = step(x, lambda": "attend = lambda x: step(x, lambda",
-                "return step(": "return attend(step(",
+                "x = step(x, attend": "later = lambda x: step(x, attend",
+                "return step(": "return later(step(",
                 "self.norm2)": "self.norm2))",
             },
         ),

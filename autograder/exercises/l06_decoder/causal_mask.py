@@ -64,6 +64,7 @@ EXERCISE = CodeExercise(
         "`nn.Transformer.generate_square_subsequent_mask`",
         code=(nn.Transformer.generate_square_subsequent_mask,),
     ),
+    local_names="everyone",
     mistakes=(
         Mistake.of(INVERTED, {"tril()": "triu(1)"}),
         Mistake.of(NOT_BOOLEAN, {"torch.bool": "torch.float"}),

@@ -17,9 +17,9 @@ EXERCISE = CodeExercise(
     minutes=10,
     criteria=stack_criteria(BlockTrials(DECODER_SUBLAYERS, is_stack=True)),
     off_limits=OffLimits("`nn.TransformerDecoder`", code=(nn.TransformerDecoder,)),
-    local_names="_ layer",
+    local_names="settings blocks _ layer",
     mistakes=(
-        *stack_mistakes("DecoderBlock", _CALL),
+        *stack_mistakes(_CALL),
         Mistake.of(MASKS_SWAPPED, {_CALL: "layer(x, memory, memory_mask, self_mask)"}),
         Mistake.of(MEMORY_MASK_NOT_PASSED, {_CALL: "layer(x, memory, self_mask)"}),
         Mistake(

@@ -19,7 +19,7 @@ from autograder.spec.exercise import CodeExercise, Hints, Mistake, OffLimits
 from course_lib import DecoderBlock
 
 _CROSS = "self.cross_attn(h, memory, memory_mask)"
-_CROSS_STEP = "x = step(x, lambda h: self.dropout(self.cross_attn"
+_CROSS_STEP = "x = step(x, read_memory"
 
 _DECODER_BRANCH = """
 x = x + self.dropout(self.self_attn(self.norm1(x), mask=self_mask))
@@ -34,7 +34,7 @@ EXERCISE = CodeExercise(
     minutes=20,
     criteria=block_criteria(BlockTrials(DECODER_SUBLAYERS)),
     off_limits=OffLimits("`nn.TransformerDecoderLayer`", code=(nn.TransformerDecoderLayer,)),
-    local_names="step h h h",
+    local_names="attend h read_memory h feed_forward h step",
     mistakes=with_post_ln_versions(
         _DECODER_BRANCH,
         Mistake(

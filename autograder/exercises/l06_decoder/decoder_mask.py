@@ -12,7 +12,6 @@ from autograder.exercises.shared.masks import (
 from autograder.spec.exercise import CodeExercise, Criterion, Hints, Mistake
 from course_lib import decoder_mask
 
-_CAUSAL = "causal_mask(tokens.shape[1], tokens.device)"
 _PADDING = "padding_mask(tokens, pad_id)"
 _FULL_SIZE = ".expand(-1, 1, tokens.shape[1], -1)"
 
@@ -25,6 +24,7 @@ EXERCISE = CodeExercise(
         Criterion("values", 1, padding_at_the_end),
         Criterion("any pad_id", 0.5, padding_anywhere),
     ),
+    local_names="past real",
     mistakes=(
         Mistake(
             "masks_joined_with_or",
@@ -32,7 +32,7 @@ EXERCISE = CodeExercise(
             "A real token in the future must still be blocked. How many masks have to agree?",
             {" & ": " | "},
         ),
-        Mistake.of(INVERTED, {f"{_CAUSAL} & {_PADDING}": f"~({_CAUSAL} & {_PADDING})"}),
+        Mistake.of(INVERTED, {"past & real": "~(past & real)"}),
         Mistake.of(ALONG_QUERIES, {_PADDING: f"{_PADDING}.mT"}),
         Mistake.of(PAD_ID_IGNORED, {_PADDING: "padding_mask(tokens, 0)"}),
         Mistake.of(NO_HEAD_AXIS, {_PADDING: f"{_PADDING}[:, 0]"}),
@@ -53,7 +53,7 @@ EXERCISE = CodeExercise(
             "padded_queries_blocked",
             "You also block the rows of padded queries, which leaves them no key.",
             "Such a row turns into NaN. Its output is never used, so let it read the real past.",
-            {_PADDING: f"{_PADDING} & {_PADDING}.mT"},
+            {"& real": "& real & real.mT"},
         ),
         Mistake(
             "only_padding_allowed",
@@ -65,13 +65,13 @@ EXERCISE = CodeExercise(
             "future_not_blocked",
             "Your mask blocks padding but not the future.",
             "The causal mask has to take part too.",
-            {f"{_CAUSAL} & {_PADDING}": _PADDING + _FULL_SIZE},
+            {"past & real": f"real{_FULL_SIZE}"},
         ),
         Mistake(
             "padding_not_blocked",
             "Your mask blocks the future but not padding.",
             "The padding mask has to take part too.",
-            {f" & {_PADDING}": ".expand(len(tokens), 1, -1, -1)"},
+            {" & real": ".expand(len(tokens), 1, -1, -1)"},
         ),
     ),
     hints=Hints(

@@ -43,7 +43,7 @@ def _buffer(answer: Any, trial: Trial) -> None:
 
 
 _SCALE = "math.sqrt(d_model)"
-_BUFFER = 'self.register_buffer("positions", sinusoidal_positions(max_length, d_model))'
+_BUFFER = 'self.register_buffer("positions", table)'
 _ROWS = "self.positions[: ids.shape[1]]"
 
 EXERCISE = CodeExercise(
@@ -56,6 +56,7 @@ EXERCISE = CodeExercise(
         Criterion("any length", 0.5, _any_length),
         Criterion("buffer", 0.5, _buffer),
     ),
+    local_names="table scaled",
     mistakes=(
         Mistake(
             "embedding_not_scaled",
@@ -67,7 +68,7 @@ EXERCISE = CodeExercise(
             "scale_applied_to_the_sum",
             "You scale the positions along with the tokens.",
             "The scale sets how loud a token is beside its position, so only one of them gets it.",
-            {f" * self.scale + {_ROWS}": f".add({_ROWS}) * self.scale"},
+            {_ROWS: f"{_ROWS} * self.scale"},
         ),
         Mistake(
             "embedding_divided",
@@ -121,13 +122,13 @@ EXERCISE = CodeExercise(
             "table_not_a_buffer",
             "Your position table is not a buffer, so `.to(device)` would leave it behind.",
             "`nn.Module` moves only the tensors that it has been told about.",
-            {_BUFFER: "self.positions = sinusoidal_positions(max_length, d_model)"},
+            {_BUFFER: "self.positions = table"},
         ),
         Mistake(
             "table_is_a_parameter",
             "Your position table is a parameter, so it is handed to the optimiser.",
             "A tensor that belongs to a module but is never trained is a buffer.",
-            {_BUFFER: "self.positions = nn.Parameter(sinusoidal_positions(max_length, d_model))"},
+            {_BUFFER: "self.positions = nn.Parameter(table)"},
         ),
     ),
     hints=Hints(

@@ -8,7 +8,6 @@ from torch import Tensor, nn
 from autograder.exercises.shared.block_trials import DROP_ALL, widths
 from autograder.exercises.shared.masks import PAD_ID_IGNORED, padded
 from autograder.exercises.shared.stacks import DROPOUT_NOT_PASSED, PLACEMENT_NOT_PASSED
-from autograder.spec.edits import Everywhere
 from autograder.spec.exercise import CodeExercise, Criterion, Hints, Mistake, OffLimits
 from autograder.spec.trial import Trial
 from autograder.spec.wording import Wording
@@ -93,7 +92,7 @@ EXERCISE = CodeExercise(
         Criterion("options", 0.5, _options),
     ),
     off_limits=OffLimits("`nn.Transformer`", code=(nn.Transformer,)),
-    local_names="self_mask memory_mask hidden",
+    local_names="settings mask self_mask memory_mask x hidden",
     mistakes=(
         Mistake.of(_SEES_FUTURE, {_TARGET_MASK: "padding_mask(target, self.pad_id)"}),
         Mistake(
@@ -130,13 +129,13 @@ EXERCISE = CodeExercise(
             "encoder_is_causal",
             "Your encoder has a causal mask.",
             "The whole source is known from the start. Only its padding is hidden.",
-            {"(source), padding_mask(": "(source), decoder_mask("},
+            {"mask = padding_mask(": "mask = decoder_mask("},
         ),
         Mistake(
             "source_padding_encoded",
             "Your encoder reads the source's padding.",
             "The source's mask is needed twice: in the encoder and in cross-attention.",
-            {"(source), padding_mask(source, self.pad_id)": "(source)"},
+            {"(source), mask": "(source)"},
         ),
         Mistake(
             "memory_mask_not_passed",
@@ -151,8 +150,8 @@ EXERCISE = CodeExercise(
             {_SOURCE_MASK: _SOURCE_MASK.replace("source", "target")},
         ),
         Mistake.of(PAD_ID_IGNORED, {"self.pad_id = pad_id": "self.pad_id = 0"}),
-        Mistake.of(PLACEMENT_NOT_PASSED, {Everywhere(_OPTIONS): "d_ff, dropout)"}),
-        Mistake.of(DROPOUT_NOT_PASSED, {Everywhere(_OPTIONS): "d_ff, 0.0, norm_first)"}),
+        Mistake.of(PLACEMENT_NOT_PASSED, {_OPTIONS: "d_ff, dropout)"}),
+        Mistake.of(DROPOUT_NOT_PASSED, {_OPTIONS: "d_ff, 0.0, norm_first)"}),
     ),
     hints=Hints(
         idea="There is nothing new to compute. Follow the arrows of the map above, and give each "

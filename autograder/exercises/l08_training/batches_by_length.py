@@ -51,7 +51,7 @@ def _awkward_lengths(answer: Any, trial: Trial) -> None:
 
 
 _SORTED = "sorted(range(len(lengths)), key=lambda i: lengths[i])"
-_PADDED_SIZE = "(len(batches[-1]) + 1) * lengths[index]"
+_PADDED_SIZE = "(len(last) + 1) * lengths[index]"
 _RETURN = "return batches"
 
 EXERCISE = CodeExercise(
@@ -64,7 +64,7 @@ EXERCISE = CodeExercise(
         Criterion("equal lengths", 0.5, _equal_lengths),
         Criterion("too long, or none", 0.5, _awkward_lengths),
     ),
-    local_names="batches index i",
+    local_names="batches index i last",
     mistakes=(
         Mistake(
             "not_sorted",
@@ -97,7 +97,7 @@ EXERCISE = CodeExercise(
             "newcomer_not_counted",
             "Your batches can go over `max_tokens` by a row.",
             "Ask what the size would be with the new sequence in it.",
-            {"(len(batches[-1]) + 1)": "len(batches[-1])"},
+            {"(len(last) + 1)": "len(last)"},
         ),
         Mistake(
             "exact_fit_refused",

@@ -63,7 +63,7 @@ EXERCISE = CodeExercise(
         "the clipping functions of `torch.nn.utils`",
         code=(nn.utils.clip_grad_norm_, nn.utils.clip_grads_with_norm_, nn.utils.get_total_norm),
     ),
-    local_names="gradients parameter norm gradient gradient",
+    local_names="gradients p squares gradient norm gradient",
     mistakes=(
         Mistake(
             "clips_each_tensor",

@@ -83,7 +83,7 @@ EXERCISE = CodeExercise(
         Criterion("several edits, or nothing", 0.5, _mixed_edits),
         Criterion("long sequences", 0.5, _long_sequences),
     ),
-    local_names="above i token row j wanted",
+    local_names="above i token row j wanted delete insert substitute",
     mistakes=(
         Mistake.of(SUBSTITUTION_COSTS_TWO, {_DIFFER: f"2 * {_DIFFER}"}),
         Mistake.of(MATCH_COSTS_ONE, {_DIFFER: "1"}),

@@ -49,7 +49,7 @@ EXERCISE = CodeExercise(
         Criterion("one reference", 1, _one_reference),
         Criterion("several references", 1, _several_references),
     ),
-    local_names="wrong_words edits phonemes output listed distances reference distance",
+    local_names="wrong_words edits phonemes output listed distances right distance",
     mistakes=(
         Mistake(
             "accuracy_not_error",

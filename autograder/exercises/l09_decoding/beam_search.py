@@ -84,7 +84,8 @@ EXERCISE = CodeExercise(
         "Only the cached reader fails": "Call `reader.reorder` at every step, with the same rows "
         "that you use on the ids.",
     },
-    local_names="batch seq ids first_rows scores ended _ log_probs parents tokens rows",
+    local_names="batch seq ids items first_rows scores ended _ logits log_probs "
+    "survivors parents tokens rows beams",
     mistakes=(
         Mistake(
             "beams_start_alike",

@@ -42,7 +42,6 @@ def _reorders(answer: Any, trial: Trial) -> None:
         trial.record(f"result after reorder {turn}", result, AXES)
 
 
-_APPEND = "new if self.past is None else torch.cat([self.past, new], dim=1)"
 EXERCISE = CodeExercise(
     reference=CachedProjection,
     title="a projection that remembers",
@@ -78,8 +77,7 @@ EXERCISE = CodeExercise(
             "Your cache forgets all but the latest call.",
             "Store the joined tensor, not only what was new.",
             {
-                f"self.past = {_APPEND}": f"whole = {_APPEND}",
-                "return self.past": "self.past = new\n        return whole",
+                "return self.past": "whole, self.past = self.past, new\n        return whole",
             },
         ),
         Mistake(

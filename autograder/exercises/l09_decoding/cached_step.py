@@ -46,7 +46,7 @@ EXERCISE = CodeExercise(
         "Only the empty cache passes": "Print your positions and your mask for `seen = 4` and "
         "five tokens. The one query stands at position 4 and may see five keys.",
     },
-    local_names="seq positions mask hidden",
+    local_names="seq positions mask new_ids hidden",
     mistakes=(
         Mistake(
             "reads_wrong_position",

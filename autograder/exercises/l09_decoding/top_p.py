@@ -48,7 +48,7 @@ EXERCISE = CodeExercise(
         "The right numbers are in the wrong places": "`sort` returns the values and the column "
         "that each came from. Send them back there.",
     },
-    local_names="ranked tokens mass_before kept",
+    local_names="ranked tokens mass_before nucleus kept",
     mistakes=(
         Mistake(
             "top_p_drops_crossing_token",

@@ -36,7 +36,7 @@ def _rotated_gradients(answer: Any, trial: Trial) -> None:
 
 
 _HALVES = "x.chunk(2, dim=-1)"
-_SIDE_BY_SIDE = {"torch.cat(": "torch.stack(", "cos], dim=-1)": "cos], dim=-1).flatten(-2)"}
+_SIDE_BY_SIDE = {"torch.cat(": "torch.stack(", "turned, dim=-1)": "turned, dim=-1).flatten(-2)"}
 
 EXERCISE = CodeExercise(
     reference=rotate,
@@ -48,7 +48,7 @@ EXERCISE = CodeExercise(
         Criterion("distance alone matters", 1, _distance_only),
         Criterion("gradients", 0.5, _rotated_gradients),
     ),
-    local_names="d_head evens frequencies angles cos sin first second",
+    local_names="d_head evens frequencies angles cos sin first second turned",
     mistakes=(
         Mistake(
             "neighbours_paired",

@@ -88,7 +88,8 @@ EXERCISE = CodeExercise(
         Criterion("extreme scores", 0.5, _tiled_extremes),
         Criterion("a tile at a time", 1.5, _tiled_memory),
     ),
-    local_names="largest total weighted start keys scores new_largest shrink exponentials",
+    local_names="largest total weighted start keys products scores tile_largest "
+    "new_largest shrink exponentials",
     mistakes=(
         Mistake(
             "nothing_shrunk",

@@ -7,8 +7,7 @@ from autograder.spec.edits import Everywhere, Target
 from autograder.spec.exercise import Mistake
 
 _CHOICE = "pre_ln if self.norm_first else post_ln"
-_ATTEND = "lambda h: self.dropout(self.self_attn(h, "
-_FIRST, _LAST = f"x = step(x, {_ATTEND}", "return step(x, "
+_FIRST, _LAST = "x = step(x, attend", "return step(x, "
 _NO_SKIP = "(lambda x, f, norm: f(norm(x)) if self.norm_first else norm(f(x)))"
 _STALE_SKIP = "(lambda x, f, norm: x0 + f(norm(x)) if self.norm_first else norm(x0 + f(x)))"
 KEEP_INPUT = {_CHOICE: f"{_CHOICE}\n        x0 = x"}  # x0 is then the block's input

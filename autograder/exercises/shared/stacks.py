@@ -4,7 +4,8 @@ from autograder.exercises.shared.block_trials import BlockTrials
 from autograder.spec.exercise import Criterion, Mistake
 from autograder.spec.wording import Wording
 
-_FINAL_NORM = "self.final_norm = LayerNorm(d_model) if norm_first else nn.Identity()"
+_FINAL_NORM = "self.final_norm = LayerNorm(d_model)"
+_NO_NORM = "self.final_norm: nn.Module = nn.Identity()"
 _NO_FINAL_NORM = Wording(
     "final_norm_missing",
     "Your Pre-LN stack does not end in a norm.",
@@ -33,15 +34,15 @@ def stack_criteria(trials: BlockTrials) -> tuple[Criterion, ...]:
     )
 
 
-def stack_mistakes(block: str, call: str) -> tuple[Mistake, ...]:
-    """`block` names the class that is stacked, and `call` is how the loop calls one."""
+def stack_mistakes(call: str) -> tuple[Mistake, ...]:
+    """`call` is how the loop calls a block."""
     options = "d_ff, dropout, norm_first)"
     return (
         Mistake(
             "shared_submodule",
             "Your stack repeats one block, so all its layers have the same weights.",
             "`[block] * n` is one object, n times over. Construct a new block for each layer.",
-            {f"{block}(": f"[{block}(", " for _ in range(n_layers)": "] * n_layers"},
+            {" for _ in range(n_layers)]": "] * n_layers"},
         ),
         Mistake(
             "plain_list",
@@ -50,19 +51,19 @@ def stack_mistakes(block: str, call: str) -> tuple[Mistake, ...]:
             {"nn.ModuleList(": "list("},
         ),
         Mistake.of(_NO_FINAL_NORM, _UNNORMALISED),
-        Mistake.of(_NO_FINAL_NORM, _UNNORMALISED | {_FINAL_NORM: ""}),
+        Mistake.of(_NO_FINAL_NORM, _UNNORMALISED | {_NO_NORM: "", _FINAL_NORM: "pass"}),
         Mistake.of(_NO_FINAL_NORM, {_FINAL_NORM: "self.final_norm = nn.Identity()"}),
         Mistake(
             "final_norm_extra",
             "Your Post-LN stack ends in an extra norm.",
             "The last thing that a Post-LN block does is to normalise.",
-            {_FINAL_NORM: "self.final_norm = LayerNorm(d_model)"},
+            {"nn.Identity()": "LayerNorm(d_model)"},
         ),
         Mistake(
             "final_norm_on_wrong_placement",
             "You give the final norm to Post-LN and not to Pre-LN.",
             "Which kind of block already ends in a norm?",
-            {"if norm_first else": "if not norm_first else"},
+            {"if norm_first:": "if not norm_first:"},
         ),
         Mistake(
             "final_norm_in_the_loop",
