@@ -90,9 +90,9 @@ class Study:
         return replace(self, parts=replace(self.parts, **changes)).run()
 
 
-def first_gradient(corpus: Corpus, size: Size) -> Tensor:
+def first_gradient(corpus: Corpus, size: Size, seed: int = 0) -> Tensor:
     """The gradient of the first block's output projection, in an untrained model."""
-    model = new_model(corpus, size)
+    model = new_model(corpus, size, seed=seed)
     source, target = (trim(ids[:128]) for ids in corpus.training_ids)
     loss = sequence_loss(model(source, shift_right(target, START_ID)), target, PAD_ID)
     weight = model.get_parameter("encoder.layers.0.self_attn.out_proj.weight")

@@ -60,9 +60,11 @@ class Spread:
     gradient: list[float]
 
 
-def score_spread(softmax: Callable[[Tensor], Tensor], widths: list[int], scaled: bool) -> Spread:
+def score_spread(
+    softmax: Callable[[Tensor], Tensor], widths: list[int], scaled: bool, seed: int = 0
+) -> Spread:
     """Over 1,000 random queries against 16 random keys."""
-    generator = torch.Generator().manual_seed(0)
+    generator = torch.Generator().manual_seed(seed)
     spread = Spread([], [], [])
     for width in widths:
         q, k = (torch.randn(count, width, generator=generator) for count in (1000, 16))

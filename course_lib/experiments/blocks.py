@@ -25,9 +25,11 @@ def trace_shapes(module: nn.Module, *inputs: Tensor) -> None:
         report("the whole block", module, inputs, module(*inputs))
 
 
-def stream_sizes(encoder: Callable[..., nn.Module], norm_first: bool) -> tuple[list[float], float]:
+def stream_sizes(
+    encoder: Callable[..., nn.Module], norm_first: bool, seed: int = 0
+) -> tuple[list[float], float]:
     """The root mean square of the stream before and after each of 24 blocks, and of the output."""
-    with seeded():
+    with seeded(seed):
         stack = encoder(24, 64, 4, 256, 0.0, norm_first)
         streams = [torch.randn(8, 12, 64)]
     with evaluating(stack):

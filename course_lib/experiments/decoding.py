@@ -65,12 +65,13 @@ def sweep(
     draw: Draw,
     reshape: Callable[[Tensor, float], Tensor],
     settings: Sequence[float],
+    seed: int = 0,
 ) -> list[Trade]:
     """Sample many words from reshape(logits, setting), for each setting."""
     count, dictionary = sized(1000, 30), set(known_words())
 
     def trade(setting: float) -> Trade:
-        words = sample_words(model, draw, lambda logits: reshape(logits, setting), count)
+        words = sample_words(model, draw, lambda logits: reshape(logits, setting), count, seed)
         real = sum(word in dictionary for word in words)
         return Trade(setting, real / count, len(set(words)) / count)
 

@@ -74,7 +74,9 @@ def _scored(
     return Run(model, losses, (answers == right).float().mean().item(), (question, answer))
 
 
-def learn_to_reverse(encoder: Stack, positions: Callable[[int, int], Tensor] | None) -> Run:
+def learn_to_reverse(
+    encoder: Stack, positions: Callable[[int, int], Tensor] | None, seed: int = 0
+) -> Run:
     """Train an encoder to write eight digits backwards, with a position table or with none."""
     table = positions(LENGTH, D_MODEL) if positions else torch.zeros(LENGTH, D_MODEL)
 
@@ -82,7 +84,7 @@ def learn_to_reverse(encoder: Stack, positions: Callable[[int, int], Tensor] | N
         rows = _random_rows(BATCH)
         return F.cross_entropy(model(rows).mT, rows.flip(1))
 
-    with seeded():
+    with seeded(seed):
         new_rows = _random_rows(1000)
         model = Reverser(encoder, table)
         losses = _fit(model, batch_loss, sized(400, 10))
@@ -108,7 +110,9 @@ class Sorter(nn.Module):
         return self.output(self.decoder(x, self.source_digits(rows), mask))
 
 
-def learn_to_sort(decoder: Stack, causal_mask: Callable[[int], Tensor] | None) -> Run:
+def learn_to_sort(
+    decoder: Stack, causal_mask: Callable[[int], Tensor] | None, seed: int = 0
+) -> Run:
     """Train a decoder on whole sorted rows. Then make it write new ones, a digit at a time."""
 
     def batch_loss() -> Tensor:
@@ -117,7 +121,7 @@ def learn_to_sort(decoder: Stack, causal_mask: Callable[[int], Tensor] | None) -
         logits = model(rows, F.pad(in_order, (1, 0), value=START))
         return F.cross_entropy(logits.mT, F.pad(in_order, (0, 1), value=END))
 
-    with seeded():
+    with seeded(seed):
         new_rows = _random_rows(sized(500, 20))
         model = Sorter(decoder, causal_mask)
         losses = _fit(model, batch_loss, sized(400, 5))

@@ -29,16 +29,16 @@ def influence(layer: Callable[[Tensor], Tensor], seq: int, d_model: int) -> Tens
 
 
 def _trained(
-    build: Callable[[], nn.Module], x: Tensor, loss: Callable[[Tensor], Tensor]
+    build: Callable[[], nn.Module], x: Tensor, loss: Callable[[Tensor], Tensor], seed: int
 ) -> nn.Module:
     steps = sized(600, 60)
-    with seeded():
+    with seeded(seed):
         layer = build()
     fit(layer, lambda: loss(layer(x)), steps, lambda step: 0.03 * min(1, 2 * (1 - step / steps)))
     return layer
 
 
-def fit_curve(layer_class: Layer, d_ff: int, x: Tensor, y: Tensor) -> nn.Module:
+def fit_curve(layer_class: Layer, d_ff: int, x: Tensor, y: Tensor, seed: int = 0) -> nn.Module:
     """A ReLU layer of model width 1, trained to turn x into y."""
 
     def build() -> nn.Module:
@@ -50,20 +50,23 @@ def fit_curve(layer_class: Layer, d_ff: int, x: Tensor, y: Tensor) -> nn.Module:
         layer.up.bias.data = -corners * layer.up.weight.data[:, 0]
         return layer
 
-    return _trained(build, x, lambda output: F.mse_loss(output, y))
+    return _trained(build, x, lambda output: F.mse_loss(output, y), seed)
 
 
 def signs_agree(points: Tensor) -> Tensor:
     return (points.prod(dim=-1) > 0).long()
 
 
-def fit_signs(layer_class: Layer, activation: Activation, points: Tensor) -> nn.Module:
+def fit_signs(
+    layer_class: Layer, activation: Activation, points: Tensor, seed: int = 0
+) -> nn.Module:
     """A layer whose two outputs are scores for "the signs differ" and "the signs agree"."""
     answers = signs_agree(points)
     return _trained(
         lambda: layer_class(2, 8, activation),
         points,
         lambda scores: F.cross_entropy(scores, answers),
+        seed,
     )
 
 
@@ -87,7 +90,11 @@ class TimesTable:
 
 
 def learn_times_table(
-    layer_class: Layer, d_ff: int, activation: Activation, leave_out: tuple[int, int] | None = None
+    layer_class: Layer,
+    d_ff: int,
+    activation: Activation,
+    leave_out: tuple[int, int] | None = None,
+    seed: int = 0,
 ) -> TimesTable:
     """Train on all hundred products, or on all but one."""
     pairs = torch.tensor([(a, b) for a in range(10) for b in range(10) if (a, b) != leave_out])
@@ -97,5 +104,6 @@ def learn_times_table(
         lambda: layer_class(20, d_ff, activation),
         _two_digits(pairs),
         lambda scores: F.cross_entropy(scores.reshape(-1, 10), digits),
+        seed,
     )
     return TimesTable(layer)

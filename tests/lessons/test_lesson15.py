@@ -5,22 +5,16 @@ import torch
 
 from course_lib import induction_scores, knock_out, logit_lens, patched_logits, record_outputs
 from course_lib.experiments import looking_inside as lab
-from course_lib.pretrained import DISTILGPT2, try_load
+from course_lib.pretrained import DISTILGPT2
 
 FRANCE = "She grew up in France, so she speaks fluent"
 CLEAREST = [(2, 11), (1, 2), (1, 9), (2, 3), (1, 5), (1, 3)]
 OTHERS = [(2, 10), (1, 1), (1, 7), (2, 4), (1, 11), (2, 8)]
 
 
-@pytest.fixture(autouse=True)
-def full_size(monkeypatch):
-    monkeypatch.delenv("TRANSFORMER_COURSE_QUICK", raising=False)
-
-
 @pytest.fixture(scope="module")
-def loaded():
-    model, tokenizer = try_load(DISTILGPT2)
-    return (model, tokenizer) if model else pytest.skip("DistilGPT2 cannot be fetched")
+def loaded(published):
+    return published(DISTILGPT2)
 
 
 def test_the_lens(loaded):
@@ -39,13 +33,13 @@ def test_the_middle_blocks_keep_most_of_the_stream(loaded):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", [0, 1])
 def test_copying_depends_on_the_induction_heads(loaded, seed):
     model, _ = loaded
     ids = lab.repeated_tokens(model, seed=seed)
     scores = lab.head_scores(model, ids, induction_scores)
     assert scores.max() == scores[3, 10] == pytest.approx(0.92, abs=0.04)
-    assert (scores < 0.1).sum() > 50
+    assert (scores < 0.1).sum() > 50 and 3 <= (scores > 0.4).sum() <= 9
+    assert lab.all_weights(model, ids[:1, :50])[3, 0, 10, :, 0].mean() > 0.7
     found = lab.knock_outs(model, ids, scores, knock_out, seed).losses
     first, second = lab.by_half(found[0][0])
     assert first > 10.8 and second < first / 10
@@ -56,7 +50,6 @@ def test_copying_depends_on_the_induction_heads(loaded, seed):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", [0, 1])
 def test_previous_token_heads_give_part_of_the_aim(loaded, seed):
     model, _ = loaded
     ids = lab.repeated_tokens(model, rows=2, seed=seed)

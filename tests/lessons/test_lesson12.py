@@ -9,19 +9,12 @@ from course_lib import count_pairs, encode_chunk, merge_pair, train_bpe
 from course_lib.data.python_texts import library_source
 from course_lib.experiments import tokens as lab
 from course_lib.plots import tokens as plots
-from course_lib.pretrained import DISTILGPT2, load
+from course_lib.pretrained import DISTILGPT2
 from course_lib.tokens import BytePairTokenizer
 
 
-@pytest.fixture(scope="module", autouse=True)
-def full_size():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.delenv("TRANSFORMER_COURSE_QUICK", raising=False)
-        yield
-
-
 @pytest.fixture(scope="module")
-def merges(full_size):
+def merges():
     return train_bpe(lab.english()[0], 1000)
 
 
@@ -75,6 +68,12 @@ def test_any_typed_sentence_can_be_drawn(merges, typed):
     )
 
 
+def test_gpt2s_merges_give_gpt2s_ids_on_the_held_out_text(gpt2):
+    _, held_out = lab.english()
+    assert gpt2.ids(held_out) == gpt2.library_ids(held_out)
+    assert len(gpt2.tokenizer) == gpt2.library.get_vocab_size() - 1 == 50_256
+
+
 def test_what_gpt2_makes_of_languages_numbers_and_letters(gpt2, capsys):
     english, *others = (len(gpt2.ids(text)) for text in lab.TRANSLATIONS.values())
     assert english < min(others) and others[-1] > 5 * english
@@ -86,8 +85,8 @@ def test_what_gpt2_makes_of_languages_numbers_and_letters(gpt2, capsys):
 
 
 @pytest.mark.slow
-def test_a_trailing_space_loses_the_likeliest_words(gpt2):
-    model, drinks = load(DISTILGPT2), gpt2.ids(" tea coffee")
+def test_a_trailing_space_loses_the_likeliest_words(gpt2, published):
+    (model, _), drinks = published(DISTILGPT2), gpt2.ids(" tea coffee")
     plain, spaced = (
         model(torch.tensor([gpt2.ids(f"She poured herself a cup of{end}")]))[0, -1].softmax(dim=-1)
         for end in ("", " ")

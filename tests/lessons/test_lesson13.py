@@ -1,4 +1,4 @@
-"""What lesson 13 says of its experiments, on seeds other than the lesson's."""
+"""What lesson 13 says of its experiments."""
 
 import math
 
@@ -10,12 +10,6 @@ from course_lib.data.python_texts import library_source
 from course_lib.experiments import own_gpt as lab
 
 SIZE, PARTS = gpt.Size(layers=2, d_model=96, n_heads=3, context=64), gpt.Parts()
-other_seeds = pytest.mark.parametrize("seed", [1, 2])
-
-
-@pytest.fixture(autouse=True)
-def full_size(monkeypatch):
-    monkeypatch.delenv("TRANSFORMER_COURSE_QUICK", raising=False)
 
 
 @pytest.fixture(scope="module")
@@ -30,9 +24,7 @@ def test_the_worked_examples():
     assert perplexity_and_bits(losses, torch.tensor([[0, 1]]), lengths) == pytest.approx((4, 0.8))
 
 
-@other_seeds
-def test_torchs_first_weights_bet_on_a_repeat_and_the_lessons_guess_evenly(text, seed):
-    torch.manual_seed(seed)
+def test_torchs_first_weights_bet_on_a_repeat_and_the_lessons_guess_evenly(text):
     model, ids = gpt.build(SIZE, 768), text.train[None, :64]
     assert lab.first_loss(model, text, SIZE) > 10 * math.log(768)
     assert torch.equal(model(ids).argmax(dim=-1), ids)
@@ -51,20 +43,25 @@ def test_descent_bounces_and_creeps_while_adam_moves_both_weights_alike():
     assert (adam[1] - adam[0]).tolist() == pytest.approx([0.2, -0.2], abs=1e-5)
 
 
+@pytest.fixture(scope="module")
+def run(text, seed):
+    main = gpt.Run(text, SIZE, gpt.Recipe(steps=1000, batch=16, rate=0.02, seed=seed))
+    main.train()
+    return main
+
+
 @pytest.mark.slow
-def test_the_main_run_learns_fast_then_slowly_and_beats_gzip(text):
-    run = gpt.Run(text, SIZE, gpt.Recipe(steps=1000, batch=16, rate=0.02, seed=1))
-    run.train()
+def test_the_main_run_learns_fast_then_slowly_and_beats_gzip(text, run):
     first, second, *_, last = (look.validation_loss for look in run.looks)
     assert first - second > (first - last) / 2
     assert last == min(look.validation_loss for look in run.looks)
+    assert min(look.validation_loss - look.train_loss for look in run.looks[1:]) > 0
     assert run.score().bits_per_byte < lab.gzip_bits(text) - 0.1
     assert 1 < 1000 * 16 * 64 / len(text.train) < 2
     assert run.gpt.n_parameters == pytest.approx(250_000, rel=0.05)
 
 
 @pytest.mark.slow
-@other_seeds
 def test_bytes_have_the_lower_loss_and_the_worse_score(text, seed):
     of_bytes = gpt.prepare(library_source(), merges=0)
     merged, single = (lab.short_run(each, PARTS, seed) for each in (text, of_bytes))
@@ -73,20 +70,19 @@ def test_bytes_have_the_lower_loss_and_the_worse_score(text, seed):
 
 
 @pytest.mark.slow
-@other_seeds
-def test_a_small_text_is_overfitted(text, seed):
+def test_a_small_text_is_overfitted(text, run, seed):
     looks = lab.on_a_small_text(text, PARTS, seed).looks
     best = min(looks, key=lambda look: look.validation_loss)
     assert 0 < best.step <= looks[-1].step / 2
     assert looks[-1].validation_loss > best.validation_loss + 0.2
-    assert looks[-1].train_loss < min(2.55, best.train_loss - 0.5)
+    assert looks[-1].train_loss < min(run.looks[-1].train_loss - 0.1, best.train_loss - 0.5)
 
 
 @pytest.mark.slow
-@other_seeds
 def test_the_best_size_grows_with_the_budget(text, seed):
     small, middle, large = curves = lab.sizes_and_budgets(text, PARTS, seed)
-    assert all(a.loss > b.loss > c.loss for a, b, c in [*curves, *zip(*curves, strict=True)])
+    for a, b, c in [*curves, *zip(*curves, strict=True)]:
+        assert a.loss > b.loss > c.loss
     assert [small[1].flops, middle[0].flops] == pytest.approx([1e9] * 2, rel=0.1)
     assert abs(small[1].loss - middle[0].loss) < 0.2 and abs(middle[2].loss - large[1].loss) < 0.2
     assert [each.flops for each in (small[2], middle[1], large[0])] == pytest.approx([5e9] * 3, 0.1)
