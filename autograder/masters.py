@@ -22,6 +22,7 @@ from autograder.notebook import (
 )
 from autograder.spec.curriculum import curriculum
 from autograder.spec.seal import from_text
+from autograder.storage import digest
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,15 @@ class Master:
     seals: dict[str, str] = field(default_factory=dict)
     other_answers: tuple[str, ...] = ()  # cells to fill in with no points or check of their own
 
-    @property
+    def __hash__(self) -> int:
+        return hash(self.stem)
+
+    @cached_property
+    def edition(self) -> str:
+        """A digest of all that it holds, wherever the file is."""
+        return digest(replace(self, path=Path()))
+
+    @cached_property
     def points(self) -> dict[str, float]:
         """Everything that is marked: the exercises, then the written questions."""
         return self.exercises | self.questions
@@ -92,7 +101,7 @@ class Master:
     def without_tests(self) -> "Master":
         """With only the exercises that a name in the learner's code answers."""
         named = {key: points for key, points in self.exercises.items() if key not in self.tests}
-        return replace(self, exercises=named, tests={})
+        return replace(self, exercises=named, tests={}) if self.tests else self
 
 
 def read_master(path: Path, seals: Mapping[str, str] | None = None) -> Master:

@@ -143,10 +143,13 @@ def checked_exercise(cell_id: str) -> str | None:
     return cell_id.removeprefix(CHECK_PREFIX) if cell_id.startswith(CHECK_PREFIX) else None
 
 
+_MAPPINGS = (dict, Mapping)  # the first is much the quicker to tell
+
+
 def lookup(value: object, *keys: str) -> Any:
     """`value[key][key]...`, or None where the path breaks off."""
     for key in keys:
-        value = value.get(key) if isinstance(value, Mapping) else None
+        value = value.get(key) if isinstance(value, _MAPPINGS) else None
     return value
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,6 +17,7 @@ from autograder.errors import UserError
 FORMAT = 1
 
 T = TypeVar("T")
+FileState = tuple[int, ...]
 
 
 class _Stored(msgspec.Struct):
@@ -26,6 +28,12 @@ class _Stored(msgspec.Struct):
 def digest(*parts: object) -> str:
     """A short name for values whose `repr` is the same in every process."""
     return hashlib.sha256(ascii(parts).encode()).hexdigest()[:32]
+
+
+def file_state(found: os.stat_result) -> FileState:
+    """Numbers that change when a file is written or replaced, but for the clock's coarseness."""
+    inode = found.st_ino % 2**63  # Windows has some of 128 bits
+    return found.st_size, inode, found.st_mtime_ns % 2**63, found.st_ctime_ns % 2**63
 
 
 @contextmanager
@@ -42,9 +50,13 @@ def replacing(path: Path, private: bool = False) -> Iterator[Path]:
         unfinished.unlink(missing_ok=True)
 
 
+def as_bytes(text: str) -> bytes:
+    """A file's name, or a learner's notebook, can hold half of a surrogate pair."""
+    return text.encode("utf-8", "replace")
+
+
 def replace_file(path: Path, content: str | bytes, private: bool = False) -> None:
-    # A file's name, or a learner's notebook, can hold half of a surrogate pair.
-    data = content.encode("utf-8", "replace") if isinstance(content, str) else content
+    data = as_bytes(content) if isinstance(content, str) else content
     with replacing(path, private) as unfinished:
         unfinished.write_bytes(data)
 

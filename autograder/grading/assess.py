@@ -7,8 +7,6 @@ from contextlib import closing
 from dataclasses import dataclass
 from uuid import uuid4
 
-from tqdm import tqdm
-
 from autograder.errors import UserError
 from autograder.grading.records.answers import absent_items, answer_digests, code_digests
 from autograder.grading.records.entries import Assessment, Attempt, RunSettings
@@ -62,15 +60,7 @@ def _due(term: Term) -> dict[Limits, list[_Due]]:
     checks, course = (standard.checks_fingerprint(), _cache_token(term)), term.course
     settings = defaultdict(RunSettings, term.store.settings.all())
     standards = {
-        stem: digest(
-            checks,
-            course.secret,
-            master.cells,
-            master.points,
-            master.tests,
-            master.seals,
-            settings[stem],
-        )
+        stem: digest(checks, course.secret, master.edition, settings[stem])
         for stem, master in course.masters.items()
     }
     met, due = term.store.standards.all(), defaultdict(list)
@@ -106,6 +96,8 @@ def assess_all(term: Term, open_runner: OpenRunner, confinement: Confinement) ->
     """Returns the keys of the assessments for which a notebook had to be run."""
     store, ran, committed = term.store, set(), time.monotonic()
     for limits, due in _due(term).items():
+        from tqdm import tqdm  # slow to load, and often nothing is due
+
         settings = SandboxSettings(confinement, limits)
         lessons = {each.attempt.lesson for each in due}
         preload = preload_for(term.course.masters[lesson] for lesson in lessons)

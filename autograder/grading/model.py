@@ -23,3 +23,23 @@ class Notice:
     lesson: str = ""
     file: str = ""
     needs_attention: bool = False
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    exercise: str
+    first_code: str
+    second_code: str
+
+
+@dataclass(frozen=True)
+class Pair:
+    """Two learners whose answers are unusually alike."""
+
+    lesson: str
+    first: str
+    second: str  # or "", for the published answers
+    share: float  # of what is unusual in the excerpts, how much the two have in common
+    excerpts: tuple[Excerpt, ...]
+    evidence: float  # the weight of the fingerprints in common
+    finding: str = ""  # against the published answers: what matches, and how closely

@@ -1,13 +1,14 @@
 """`grade`: a download becomes attempts, which are run, and the grades and pages follow."""
 
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from autograder.errors import UserError
 from autograder.grading.assess import OpenRunner, assess_all
 from autograder.grading.intake.download import open_download
 from autograder.grading.intake.roster import read_roster
+from autograder.grading.intake.seen import SeenNotebooks
 from autograder.grading.pages.publish import Published, publish
 from autograder.grading.records import rosters
 from autograder.grading.records.entries import Run, RunSettings
@@ -15,9 +16,10 @@ from autograder.grading.records.history import start_history
 from autograder.grading.records.receive import receive
 from autograder.grading.records.store import ways_to
 from autograder.grading.records.term import Desk, Term, open_term
+from autograder.grading.run.jobs import preload_for
 from autograder.grading.run.pool import LocalRunner
 from autograder.notebook import find_lesson
-from autograder.sandbox import confinement
+from autograder.sandbox import confinement, launcher
 from autograder.sandbox.settings import Confinement
 
 
@@ -53,6 +55,16 @@ def _confinement(request: Request) -> Confinement:
     return "landlock"
 
 
+def _seen_notebooks(term: Term, request: Request) -> SeenNotebooks:
+    @cache
+    def expect(lesson: str) -> None:
+        """The fork server takes longer to start than the rest of the download takes to read."""
+        if not request.cluster:
+            launcher.prepare(preload_for([term.course.masters[lesson]]))
+
+    return SeenNotebooks(term.store.memo, term.course.masters, term.store.stored_notebook, expect)
+
+
 def _take_in(term: Term, request: Request, confined_by: Confinement) -> Run:
     """Store the download, the roster and the settings: all of them, or after a kill none."""
     store, masters, path = term.store, term.course.masters, request.path
@@ -64,7 +76,8 @@ def _take_in(term: Term, request: Request, confined_by: Confinement) -> Run:
         rosters.keep_roster(store, roster, run.number)
     if path:
         enrolled = [row for each in rosters.standing_rosters(store) for row in each]
-        with open_download(path, masters, enrolled, skip=request.out) as download:
+        seen = _seen_notebooks(term, request)
+        with open_download(path, masters, enrolled, request.out, seen) as download:
             source = ways_to(path, request.out)[0]
             run = receive(store, download, masters, replace(run, source=source), lesson)
     asked = [lesson] if lesson else list(run.lessons)

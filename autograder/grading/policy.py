@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta, tzinfo
+from functools import cached_property
 
 from autograder.masters import Master
 
@@ -48,23 +49,23 @@ class Total:
     days_late: int = 0
     percent_off: float = 0
 
-    @property
+    @cached_property
     def earned(self) -> float:
         return round(sum(score or 0.0 for score in self.scores.values()), DECIMALS)
 
-    @property
+    @cached_property
     def penalty(self) -> float:
         return round(self.earned * self.percent_off / 100, DECIMALS)
 
-    @property
+    @cached_property
     def score(self) -> float:
         return round(self.earned - self.penalty, DECIMALS)
 
-    @property
+    @cached_property
     def max_score(self) -> float:
         return round(sum(self.points.values()), DECIMALS)
 
-    @property
+    @cached_property
     def pending(self) -> float:
         """The points that still wait for a mark."""
         waiting = (self.points[item] for item, score in self.scores.items() if score is None)

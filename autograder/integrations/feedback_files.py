@@ -64,7 +64,6 @@ def _for_canvas(address: Address, name: str, page: str) -> tuple[str, bytes]:
 def feedback_file(address: Address, lesson: str, page: str) -> tuple[str, bytes]:
     """The file's name in the zip, and its content."""
     sender, name = address.sender, f"feedback-{lesson}"
-    page = page.encode("utf-8", "replace").decode("utf-8")
     if sender.system == "canvas":
         return _for_canvas(address, name, page)
     # Moodle takes the number after the first underscore. Before 4.1 it needs the last one too.

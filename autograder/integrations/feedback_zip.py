@@ -8,7 +8,8 @@ from zipfile import ZIP_DEFLATED, ZipFile
 from autograder.errors import UserError
 from autograder.grading.model import Learner
 from autograder.grading.pages.html import lesson_feedback
-from autograder.grading.records.grades import LessonGrade, each_learner
+from autograder.grading.records.grades import each_learner
+from autograder.grading.records.lesson_grade import LessonGrade
 from autograder.grading.records.people import Person
 from autograder.grading.records.term import Term
 from autograder.integrations.feedback_files import UPLOAD_WITH, Address, feedback_file

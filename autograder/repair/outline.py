@@ -2,12 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
-from pathlib import PurePath
 
-from autograder.masters import Cell, Master
+from autograder.masters import Master
 from autograder.notebook import SETUP_TAG, check_id
 from autograder.repair.saved_notebook import Notebook, stated_lesson, typed_cells
 from autograder.source.code import TypedCell
@@ -55,14 +54,18 @@ def _unique(keys: Mapping[int, str]) -> dict[str, int]:
     return {key: place for place, key in keys.items() if key and counts[key] == 1}
 
 
-@lru_cache(maxsize=64)
-def _texts(cells: tuple[Cell, ...], to_fill: frozenset[str]) -> dict[int, str]:
-    return {i: squash(cell.source) for i, cell in enumerate(cells) if cell.grade_id not in to_fill}
+def _to_fill(master: Master) -> frozenset[str]:
+    return frozenset([*master.points.keys() - master.tests.keys(), *master.other_answers])
+
+
+def _texts(master: Master) -> dict[int, str]:
+    cells, to_fill = enumerate(master.cells), _to_fill(master)
+    return {place: squash(cell.source) for place, cell in cells if cell.grade_id not in to_fill}
 
 
 @lru_cache(maxsize=64)
-def _outline(cells: tuple[Cell, ...], to_fill: frozenset[str]) -> Outline:
-    texts = _texts(cells, to_fill)
+def outline_of(master: Master) -> Outline:
+    cells, texts = master.cells, _texts(master)
     fixed = [cells[place] for place in texts]
     code = (cell.source for cell in fixed if cell.type == "code")
     examples = (cell.source for cell in fixed if cell.type != "code" and "```" in cell.source)
@@ -79,22 +82,23 @@ def _outline(cells: tuple[Cell, ...], to_fill: frozenset[str]) -> Outline:
     )
 
 
-def _to_fill(master: Master) -> frozenset[str]:
-    return frozenset([*master.points.keys() - master.tests.keys(), *master.other_answers])
+@lru_cache(maxsize=1024)  # a class's files and folders have much the same names
+def _spelt_out(part: str, stems: tuple[str, ...]) -> str:
+    letters = re.sub(r"[\W_]+", "", part).casefold()
+    return next((stem for stem in stems if stem.replace("_", "").casefold() in letters), "")
 
 
-def outline_of(master: Master) -> Outline:
-    return _outline(master.cells, _to_fill(master))
-
-
-def lesson_named(file: str, stems: Sequence[str]) -> str:
+def lesson_named(file: str, stems: Iterable[str]) -> str:
     """The lesson that a file's name or its folders spell out, if there is one."""
-    for part in reversed(PurePath(file).parts):
-        letters = re.sub(r"[\W_]+", "", part).casefold()
-        for stem in stems:
-            if stem.replace("_", "").casefold() in letters:
-                return stem
-    return ""
+    known = tuple(stems)
+    return next(filter(None, (_spelt_out(part, known) for part in file.split("/")[::-1])), "")
+
+
+@lru_cache(maxsize=64)
+def _signs(master: Master) -> tuple[list[str], list[tuple[str, str]]]:
+    """What a lesson is known by: its longer texts, and the ids of each answer and its check."""
+    prose = [text for text in _texts(master).values() if len(text) >= _OPENING]
+    return prose, [(key, check_id(key)) for key in _to_fill(master)]
 
 
 def recognise(notebook: Notebook, masters: Mapping[str, Master], file: str = "") -> str:
@@ -103,12 +107,11 @@ def recognise(notebook: Notebook, masters: Mapping[str, Master], file: str = "")
     texts = {squash(cell.source) for cell in cells if cell.type != "code"}
     ids = {key for cell in cells for key in (cell.id, cell.grade_id)}
     ids |= {"".join(groups) for cell in cells for groups in _MENTIONS.findall(cell.source)}
-    stated, named = stated_lesson(notebook), lesson_named(file, list(masters))
+    stated, named = stated_lesson(notebook), lesson_named(file, masters)
 
     def evidence(master: Master) -> int:
-        ours = _texts(master.cells, _to_fill(master)).values()
-        prose = sum(len(text) >= _OPENING and text in texts for text in ours)
-        return prose + sum(key in ids or check_id(key) in ids for key in _to_fill(master))
+        prose, answers = _signs(master)
+        return sum(map(texts.__contains__, prose)) + sum(not ids.isdisjoint(e) for e in answers)
 
     scores = {stem: evidence(master) for stem, master in masters.items()}
     best = max(scores, key=lambda stem: (scores[stem], stem == stated, stem == named), default="")

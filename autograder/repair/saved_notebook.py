@@ -42,12 +42,12 @@ def load_notebook(source: Path | Notebook) -> Notebook:
 def text_of(value: object) -> str:
     """A notebook's string or list of lines as one string. Anything else is empty."""
     if isinstance(value, list):
-        value = "".join(line for line in value if isinstance(line, str))
+        value = "".join([line for line in value if isinstance(line, str)])
     if not isinstance(value, str):
         return ""
     # JSON can hold half a surrogate pair, which no file or database accepts.
-    text = value.encode("utf-8", errors="replace").decode("utf-8")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    text = value if value.isascii() else value.encode("utf-8", errors="replace").decode("utf-8")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def stated_lesson(notebook: Notebook) -> str:

@@ -73,14 +73,17 @@ def _extended_by(decorator: ast.expr) -> set[str]:
     return {each.id for each in arguments if isinstance(each, ast.Name)}
 
 
-def _visit(node: ast.AST, names: Names) -> None:
-    def read(name: str) -> None:
-        if name not in names.binds:
-            names.reads.add(name)
+def _read(name: str, names: Names) -> None:
+    if name not in names.binds:
+        names.reads.add(name)
 
+
+def _visit(node: ast.AST, names: Names) -> None:
     match node:
+        case ast.Constant() | ast.expr_context() | ast.operator() | ast.unaryop():
+            return  # most of a paper answer
         case ast.Name(ctx=ast.Load()):
-            read(node.id)
+            _read(node.id, names)
             return
         case ast.Name(ctx=ast.Store()):
             names.binds.add(node.id)
@@ -88,12 +91,12 @@ def _visit(node: ast.AST, names: Names) -> None:
         case ast.alias():
             name, dot, _ = (node.asname or node.name).partition(".")
             if dot:  # `import a.b` adds to an earlier `import a.c`
-                read(name)
+                _read(name, names)
             names.binds.add(name)
         case ast.ImportFrom(module="__future__"):
             names.binds.add(STAR)  # it, too, may be why a name that is never bound does no harm
         case ast.AugAssign(target=ast.Name(id=name)):
-            read(name)
+            _read(name, names)
         case ast.Attribute() | ast.Subscript() if not isinstance(node.ctx, ast.Load):
             names.changes.add(root_name(node))
         case ast.Call():

@@ -10,9 +10,15 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
+import pytest
+
 from autograder.checking.result import Mark, Result
 from autograder.cli import main
+from autograder.grading.memo import Memo
+from autograder.grading.pages import html
+from autograder.grading.pages.publish import publish
 from autograder.grading.pipeline import Request, grade
+from autograder.grading.records.term import open_term
 from autograder.grading.run.jobs import Outcome
 from autograder.integrations.nbgrader.formgrader import Formgrader
 from autograder.notebook import grade_id
@@ -156,6 +162,26 @@ class Instructor:
         cell = item if item.startswith("why-") else f"check-{item}"
         select = "SELECT manual_score, needs_manual_grade FROM grade"
         return self._in_gradebook(select, "grade", student, cell)
+
+
+def pages(instructor):
+    paths = [*instructor.out.glob("*.csv"), *instructor.out.glob("**/*.html")]
+    return {str(path.relative_to(instructor.out)): path.read_bytes() for path in paths}
+
+
+def assert_nothing_is_stale(instructor):
+    """Every page and table is as it would be with nothing remembered. The memo stays as it is."""
+    written, desk = pages(instructor), Formgrader()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Memo, "recall", lambda *_: None)
+        patch.setattr(Memo, "keep", lambda *_: None)
+        patch.setattr(html, "replace_file", lambda path, page: afresh.update({path: page}))
+        afresh = {}
+        with open_term(instructor.out, None, desk) as term:
+            assert not publish(term, desk).moves
+    assert pages(instructor) == written and len(afresh) == len(written) - 2
+    for path, page in afresh.items():
+        assert path.read_bytes() == (page if isinstance(page, bytes) else page.encode()), path
 
 
 def attention(published, student=None):

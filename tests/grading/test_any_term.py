@@ -26,7 +26,15 @@ from autograder.grading.run import standard
 from autograder.integrations.nbgrader.formgrader import Formgrader
 from autograder.integrations.nbgrader.gradebook import Gradebook
 from autograder.notebook import grade_id
-from tests.grading.terms import EXERCISE, ONE, QUESTION, TWO, Instructor, notebook
+from tests.grading.terms import (
+    EXERCISE,
+    ONE,
+    QUESTION,
+    TWO,
+    Instructor,
+    assert_nothing_is_stale,
+    notebook,
+)
 
 USERS = ("ann", "bo", "cy")
 ESSAYS = ("Apples.", "Bananas.")
@@ -181,7 +189,7 @@ class AnyTerm(RuleBasedStateMachine):
         self.first_run = self.runs() + 1
         self.mark_some()
         if self.rng.random() < 0.5:
-            with killed_at(self.rng.randint(1, 50)):
+            with killed_at(self.rng.randint(1, 80)):
                 self.us.grade(files, **options)
             self.mark_some()
         self.us.grade(files, **options)
@@ -242,6 +250,7 @@ class AnyTerm(RuleBasedStateMachine):
             if now.get(key, 0) != score:
                 assert (told[key].after or 0) == now.get(key, 0) and told[key].why
         self.before = now
+        assert_nothing_is_stale(self.us)
 
 
 @pytest.mark.parametrize("system", ["canvas", "blackboard", "folders"])

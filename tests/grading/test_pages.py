@@ -66,7 +66,7 @@ def test_a_name_is_never_a_formula_and_keeps_its_commas_quotes_and_accents(instr
 
 def test_feedback_has_every_lesson_even_after_the_cache_is_damaged(instructor):
     instructor.grade({"a/1.ipynb": notebook(ONE, 1)})
-    (instructor.out / ".cache/pages.db").write_bytes(b"damaged" * 999)
+    (instructor.out / ".cache/memo.db").write_bytes(b"damaged" * 999)
     instructor.grade({"a/2.ipynb": notebook(TWO, 2)})
     assert "quarters = 1" in instructor.feedback("a") and "quarters = 2" in instructor.feedback("a")
 

@@ -13,6 +13,7 @@ from autograder.grading.intake.table import read_table
 from autograder.grading.model import Learner
 from autograder.grading.policy import Policy
 from autograder.grading.records import grades as records
+from autograder.grading.records.lesson_grade import LessonGrade
 from tests.grading.notebooks import LESSON, MASTERS
 
 MASTER = MASTERS[LESSON]
@@ -23,7 +24,7 @@ SECOND = "02_multi_head_attention"
 def learner_grades(learner, status, score, lessons):
     total = Policy().total(MASTER, "", dict.fromkeys(MASTER.points, 0.0) | {"softmax": score})
     sender = Sender(learner.system, learner.system_id or learner.id, learner.name)
-    sent = (records.LessonGrade(e, learner, status, total, {}, sender=sender) for e in lessons)
+    sent = (LessonGrade(e, learner, status, total, {}, sender=sender) for e in lessons)
     return records.LearnerGrades(learner, {grade.lesson: grade for grade in sent})
 
 

@@ -13,6 +13,7 @@ from autograder.grading.intake.files import Entry, RefusedArchive
 from autograder.grading.intake.layout import Layout, read_layout
 from autograder.grading.intake.names import Origin
 from autograder.grading.intake.roster import Enrolled
+from autograder.grading.intake.seen import SeenNotebooks
 from autograder.grading.intake.senders import Match, Sender, match_roster
 from autograder.grading.intake.uploads import Upload, UploadReader
 from autograder.grading.model import Notice
@@ -84,6 +85,7 @@ def open_download(
     masters: Mapping[str, Master],
     roster: Sequence[Enrolled] = (),
     skip: Path | None = None,
+    seen: SeenNotebooks | None = None,
 ) -> Iterator[Download]:
     """Read a class. `skip` is a folder inside it that is no learner's, such as the output."""
     with tempfile.TemporaryDirectory(prefix="transformer-course-") as scratch:
@@ -95,11 +97,9 @@ def open_download(
             if not sent:
                 first = "".join(f" {notice.message}" for notice in layout.notices[:3])
                 raise UserError(f"No learner's folder or notebook was found in {path}.{first}")
-            uploads = [
-                upload
-                for number, their_files in enumerate(sent.values())
-                for upload in UploadReader(masters, Path(scratch, str(number))).read(their_files)
-            ]
+            uploads: list[Upload] = []
+            for number, their_files in enumerate(sent.values()):
+                uploads += UploadReader(masters, Path(scratch, str(number)), seen).read(their_files)
         lesson = _evident_lesson(uploads, path.name, list(masters))
         system = next(iter(sent)).system
         yield Download(uploads, match_roster(sent, roster), lesson, system, layout.notices)

@@ -4,16 +4,18 @@ import io
 import os
 import re
 import stat
+import time
 import unicodedata
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import IO
 
 from autograder.errors import UserError
+from autograder.storage import FileState, file_state
 
 MEGABYTE = 1_000_000
 MAX_NOTEBOOK_BYTES = 50 * MEGABYTE
@@ -23,6 +25,7 @@ _CLUTTER = frozenset({"__macosx", "__pycache__", "thumbs.db", "desktop.ini"})
 _ESCAPES = re.compile(r"^/|^[A-Za-z]:/|(?:^|/)\.\.(?:/|$)")
 _LINK = "it is a link, and links are not followed"
 _NAMES_ARE_UTF8 = 0x800
+_CLOCK_TICK_SECONDS = 2  # of the coarsest file systems
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,7 @@ class RefusedArchive(UserError):
     """The message is the cause, worded to follow the file's name."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Entry:
     """A file, an empty folder, or something that will not be read because of a `problem`."""
 
@@ -48,15 +51,16 @@ class Entry:
     open: Callable[[], IO[bytes]] = io.BytesIO
     is_folder: bool = False
     problem: str = ""
+    state: FileState = ()  # if there is one, any change of the content changes it
 
-    @property
+    @cached_property
     def name(self) -> str:
         return "/".join(self.parts)
 
     def has_suffix(self, *suffixes: str) -> bool:
         return not self.is_folder and self.parts[-1].lower().endswith(suffixes)
 
-    @property
+    @cached_property
     def may_hold_work(self) -> bool:
         return self.has_suffix(".ipynb", ".zip")
 
@@ -71,15 +75,23 @@ def _is_clutter(name: str) -> bool:
 
 def _clean(name: str) -> str:
     """macOS writes accents as separate marks, and Linux allows names that are not text."""
+    if name.isascii():
+        return name
     return unicodedata.normalize("NFC", name.encode("utf-8", errors="replace").decode("utf-8"))
 
 
-def file_entry(path: Path, *folders: str) -> Entry:
-    return Entry((*folders, _clean(path.name)), path.stat().st_size, lambda: path.open("rb"))
+def file_entry(path: Path | os.DirEntry[str], *folders: str) -> Entry:
+    found = path.stat()
+    # A file that was just written could change again within the tick. Windows has no time of
+    # change that a copy cannot set back.
+    is_settled = os.name == "posix" and found.st_ctime < time.time() - _CLOCK_TICK_SECONDS
+    state = file_state(found) if is_settled else ()
+    opener = partial(open, os.fspath(path), "rb")
+    return Entry((*folders, _clean(path.name)), found.st_size, opener, state=state)
 
 
-def _walk(root: Path, skip: Path | None) -> Iterator[Entry]:
-    waiting: list[tuple[Path, tuple[str, ...]]] = [(root, ())]
+def _walk(root: str, skip: str) -> Iterator[Entry]:
+    waiting: list[tuple[str, tuple[str, ...]]] = [(root, ())]
     while waiting:
         folder, parts = waiting.pop()
         try:
@@ -92,20 +104,20 @@ def _walk(root: Path, skip: Path | None) -> Iterator[Entry]:
         if parts and not children:
             yield Entry(parts, is_folder=True)
         for child in children:
-            path, place = Path(child.path), (*parts, _clean(child.name))
+            place = (*parts, _clean(child.name))
             if child.is_symlink():
-                yield Entry(place, is_folder=path.is_dir(), problem=_LINK)
+                yield Entry(place, is_folder=Path(child).is_dir(), problem=_LINK)
             elif child.is_file():
-                yield file_entry(path, *parts)
+                yield file_entry(child, *parts)
             elif not child.is_dir():
                 yield Entry(place, problem="it is not an ordinary file")
-            elif path != skip:
-                waiting.append((path, place))
+            elif child.path != skip:
+                waiting.append((child.path, place))
 
 
 def folder_entries(root: Path, skip: Path | None = None) -> list[Entry]:
     entries = []
-    for entry in _walk(root.resolve(), skip and skip.resolve()):
+    for entry in _walk(str(root.resolve()), str(skip.resolve()) if skip else ""):
         entries.append(entry)
         if len(entries) > CLASS_LIMITS.files:
             raise UserError(f"{root} holds more than {CLASS_LIMITS.files:,} files, the limit.")

@@ -1,22 +1,22 @@
 """Whose each file is, going by where it lies and what it is called."""
 
+import re
 import warnings
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC
+from datetime import UTC, datetime
 from pathlib import PurePosixPath
 
-from dateutil import parser as dates
-
 from autograder.grading.intake.files import READ_ERRORS, Entry
-from autograder.grading.intake.names import Origin, read_names
+from autograder.grading.intake.names import Origin, parse_time, read_names
 from autograder.grading.intake.roster import Enrolled
 from autograder.grading.intake.senders import Sender
 from autograder.grading.intake.table import plain
 from autograder.grading.model import Notice
 
 _TIMESTAMP = "timestamp.txt"
+_AS_NBGRADER_WRITES = re.compile(r"(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(?:\.\d{6})?) UTC", re.ASCII)
 _SUBMITTED = "submitted"
 _DOWNLOAD_INDEX = "index.html"  # Brightspace adds one
 
@@ -96,13 +96,19 @@ def _wrapper(entries: Sequence[Entry], depth: int, lessons: Collection[str], zip
     return folders[0] if len(below) > 2 else ""
 
 
+def _time_in(text: str) -> datetime:
+    if usual := _AS_NBGRADER_WRITES.fullmatch(text):  # a term has thousands
+        return datetime.fromisoformat(usual[1])
+    with warnings.catch_warnings(action="error"):  # an unknown zone is only a warning
+        return parse_time(text)
+
+
 def _stamped(origin: Origin, stamp: Entry | None) -> Origin:
     if stamp is None:
         return origin
     text = _start_of(stamp).strip()
     try:
-        with warnings.catch_warnings(action="error"):  # an unknown zone is only a warning
-            time = dates.parse(text)
+        time = _time_in(text)
     except (ValueError, OverflowError, Warning):
         cause = f"its {_TIMESTAMP}, {text[:40]!r}, cannot be read as a time"
         return replace(origin, problem=f"has no submission time: {cause}")

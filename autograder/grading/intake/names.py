@@ -6,8 +6,6 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from dateutil import parser as dates
-
 from autograder.grading.intake.canvas_names import Reading, read_canvas_names
 from autograder.grading.intake.roster import Enrolled
 from autograder.grading.intake.senders import Sender
@@ -37,9 +35,15 @@ class Origin:
     problem: str = ""  # worded to follow the file's name
 
 
+def parse_time(text: str) -> datetime:
+    from dateutil.parser import parse  # slow to load, and most downloads do without
+
+    return parse(text)
+
+
 def _timed(sender: Sender, time: str, is_receipt: bool = False) -> Origin:
     try:
-        return Origin(sender, dates.parse(time), is_receipt=is_receipt)
+        return Origin(sender, parse_time(time), is_receipt=is_receipt)
     except (ValueError, OverflowError):
         problem = f"has no submission time: the time in its name, {time!r}, cannot be read"
         return Origin(sender, is_receipt=is_receipt, problem=problem)

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 
 from autograder.errors import UserError
@@ -41,6 +42,7 @@ class Enrolled:
         return bool(self.participant) and not self.name and len(self.ids) == 1
 
 
+@lru_cache(maxsize=65536)
 def name_key(name: str) -> str:
     """A name as a download may spell it: with no accents, spaces or capitals."""
     letters = unicodedata.normalize("NFKD", name)

@@ -4,13 +4,11 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from io import BytesIO
 from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
-
-from bs4 import UnicodeDammit
 
 from autograder.errors import UserError
 
@@ -27,6 +25,7 @@ _FOOTER = re.compile(
 )
 
 
+@lru_cache(maxsize=65536)  # a term asks of the same names for every week
 def plain(text: str) -> str:
     """A heading or a name without its letter case, spaces and punctuation."""
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", text).casefold())
@@ -170,6 +169,8 @@ def read_table(
     if is_workbook:
         readings = [(",", rows) for rows in _sheets(path, content)]
     else:
+        from bs4 import UnicodeDammit  # slow to load, and most commands read no table
+
         decoded = UnicodeDammit(content, user_encodings=["utf-8", "cp1252"])
         text = decoded.unicode_markup or ""
         if text and not str(decoded.original_encoding).startswith(("utf", "cp1252")):  # a guess

@@ -1,5 +1,6 @@
 """What each of one sender's files is: a lesson's notebook, or the cause why not."""
 
+import hashlib
 import io
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -10,6 +11,7 @@ from pathlib import Path
 from autograder.grading.intake import files
 from autograder.grading.intake.files import Entry, RefusedArchive
 from autograder.grading.intake.names import Origin
+from autograder.grading.intake.seen import SeenNotebooks
 from autograder.grading.intake.senders import Sender
 from autograder.grading.model import Notice
 from autograder.masters import Master
@@ -21,7 +23,7 @@ MAX_NOTEBOOKS = 200  # from one sender
 _NOTEBOOK_START = re.compile(rb'\W*\{\s*"(?:cells|nbformat|metadata)')
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Upload:
     """One file. With a `problem` it cannot be graded, and `lesson` is what its name suggests."""
 
@@ -35,6 +37,8 @@ class Upload:
     problem: str = ""  # worded to follow "FILE was not graded: "
     may_hold_work: bool = True  # False for a PDF, say
     notices: tuple[Notice, ...] = ()  # the problem among them; `student` is left to the caller
+    digest: str = ""  # the SHA-256 of what is at `path`
+    is_stored: bool = False  # `path` is the records' own copy
 
 
 def _refused(upload: Upload, cause: object, may_hold_work: bool = True) -> Upload:
@@ -52,7 +56,8 @@ class UploadReader:
 
     masters: Mapping[str, Master]
     scratch: Path  # a prefix that no other sender has
-    _copies: int = 0
+    seen: SeenNotebooks | None = None
+    _notebooks: int = 0
 
     def read(self, sent: Sequence[tuple[Entry, Origin]]) -> Iterator[Upload]:
         for entry, origin in sent:
@@ -63,7 +68,7 @@ class UploadReader:
         upload = Upload(
             origin.sender,
             entry.name,
-            lesson_named(entry.name, list(self.masters)),
+            lesson_named(entry.name, self.masters),
             submitted_at=origin.submitted_at,
             marked_late=origin.marked_late,
             serial=origin.serial,
@@ -78,8 +83,7 @@ class UploadReader:
             elif entry.has_suffix(".zip"):
                 yield from self._unzipped(entry, origin)
             elif entry.has_suffix(".ipynb") or _NOTEBOOK_START.match(entry.read(200)):
-                upload = replace(upload, path=self._copy(entry))
-                yield self._recognised(upload, entry, origin)
+                yield self._notebook(upload, entry, origin)
             else:
                 yield _refused(upload, "it is not a notebook", may_hold_work=False)
         except (UnreadableNotebook, RefusedArchive) as error:
@@ -100,32 +104,51 @@ class UploadReader:
                 inner = replace(member, parts=entry.parts + member.parts)
                 yield from self._uploads(inner, origin, may_unzip=False)
 
-    def _copy(self, entry: Entry) -> Path:
+    def _count(self, entry: Entry) -> None:
         if entry.size > files.MAX_NOTEBOOK_BYTES:
             size = files.over_limit(entry.size, files.MAX_NOTEBOOK_BYTES)
             raise UnreadableNotebook(f"it is {size}, so its outputs need clearing")
-        if self._copies >= MAX_NOTEBOOKS:
+        if self._notebooks >= MAX_NOTEBOOKS:
             raise UnreadableNotebook(f"the learner sent more than {MAX_NOTEBOOKS} notebooks")
-        self._copies += 1
-        copy = self.scratch.with_name(f"{self.scratch.name}-{self._copies}.ipynb")
-        copy.write_bytes(entry.read(entry.size))
-        return copy
+        self._notebooks += 1
 
-    def _recognised(self, upload: Upload, entry: Entry, origin: Origin) -> Upload:
-        assert upload.path
-        notebook = decode_notebook(upload.path.read_bytes())
-        lesson = recognise(notebook, self.masters, entry.name)
-        if not lesson:
-            stated = stated_lesson(notebook)[:80]
-            raise UnreadableNotebook(
-                f"it is the lesson {stated!r}, which is not being graded"
-                if stated
-                else "it has none of the exercises or text of any lesson"
-            )
+    def _lesson_in(self, content: bytes, entry: Entry) -> str:
+        notebook = decode_notebook(content)
+        if lesson := recognise(notebook, self.masters, entry.name):
+            return lesson
+        stated = stated_lesson(notebook)[:80]
+        raise UnreadableNotebook(
+            f"it is the lesson {stated!r}, which is not being graded"
+            if stated
+            else "it has none of the exercises or text of any lesson"
+        )
+
+    def _notebook(self, upload: Upload, entry: Entry, origin: Origin) -> Upload:
+        self._count(entry)
+        if found := self.seen and self.seen.find(entry):
+            lesson, digest, path = found[0].lesson, found[0].digest, found[1]
+        else:
+            content = entry.read(entry.size)
+            digest = hashlib.sha256(content).hexdigest()
+            path = self.scratch.with_name(f"{self.scratch.name}-{self._notebooks}.ipynb")
+            path.write_bytes(content)
+            try:
+                lesson = self._lesson_in(content, entry)
+            except (UnreadableNotebook, *files.READ_ERRORS) as error:
+                return _refused(replace(upload, path=path, digest=digest), error)
+            if self.seen:
+                self.seen.add(entry, lesson, digest)
         notices = []
-        if lesson_named(entry.parts[-1], list(self.masters)) != lesson:
+        if lesson_named(entry.parts[-1], self.masters) != lesson:
             message = f"{entry.name} was recognised as {lesson} by its content."
             notices.append(Notice(message, "", lesson, entry.name))
         if origin.problem:
             notices.append(Notice(f"{entry.name} {origin.problem}.", "", lesson, entry.name, True))
-        return replace(upload, lesson=lesson, notices=tuple(notices))
+        return replace(
+            upload,
+            lesson=lesson,
+            path=path,
+            digest=digest,
+            is_stored=bool(found),
+            notices=tuple(notices),
+        )

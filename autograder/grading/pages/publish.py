@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 from autograder.grading.known_learners import KnownLearner, keep_learners
 from autograder.grading.model import Notice
 from autograder.grading.pages import tables
-from autograder.grading.pages.html import FeedbackPages, feedback_path, write_report
-from autograder.grading.pages.memo import open_memo
+from autograder.grading.pages.html import feedback_path, write_feedback, write_report
 from autograder.grading.pages.summary import ClassSummary
 from autograder.grading.policy_file import keep_sections
 from autograder.grading.records.attention import about_anonymous_work
@@ -32,11 +31,10 @@ def publish(term: Term, desk: Desk) -> Published:
     store.commit()
     notices = [*desk.show(term), *about_anonymous_work(term)]
     summary, history = ClassSummary(term), History(term)
-    lessons, feedback = counted_lessons(term), FeedbackPages(term)
+    lessons = counted_lessons(term)
     columns = tables.grade_columns(lessons)
     known = {}
     with (
-        open_memo(out) as memo,
         tables.open_table(out / "scores.csv", tables.SCORE_COLUMNS) as add_score,
         # Excel reads non-ASCII names rightly only after a byte order mark.
         tables.open_table(out / "grades.csv", columns, "utf-8-sig") as add_grades,
@@ -45,14 +43,14 @@ def publish(term: Term, desk: Desk) -> Published:
             for row in tables.score_rows(grades):
                 add_score(row)
             add_grades(tables.grade_row(grades, lessons))
-            feedback.write(grades, memo)
+            write_feedback(grades, term)
             summary.add(grades)
             history.add(grades)
             unscored = tuple(stem for stem, each in grades.lessons.items() if each.score is None)
             known[grades.learner.id] = KnownLearner(tuple(sorted(grades.learner.aliases)), unscored)
         for student in history.finish():
             feedback_path(out, student).unlink(missing_ok=True)
-        summary.finish(notices, memo)
+        summary.finish(notices)
     if folder := term.course.folder:
         keep_sections(folder, term.policy.enrolled)
         keep_learners(folder, known, set(store.ids.all().values()))

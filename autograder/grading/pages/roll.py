@@ -1,10 +1,11 @@
 """One learner's row in the report's table of the class."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 
 from autograder.grading.model import Learner
-from autograder.grading.records.grades import LearnerGrades, LessonGrade
+from autograder.grading.records.grades import LearnerGrades
+from autograder.grading.records.lesson_grade import LessonGrade
 from autograder.notebook import lesson_number
 
 # A learner is falling behind if they did not hand in the latest lesson that was due,
@@ -16,7 +17,7 @@ BEHIND_SHARE, BEHIND_LESSONS = 0.5, 3
 class Row:
     learner: Learner
     section: str
-    grades: LearnerGrades  # without their work, so that a large class's rows stay small
+    grades: LearnerGrades
     missing: tuple[str, ...]  # the lessons that are due and were not handed in
     behind: str  # the reason, or ""
 
@@ -55,6 +56,4 @@ def _behind(so_far: list[LessonGrade]) -> str:
 def row_of(grades: LearnerGrades, section: str, now: datetime) -> Row:
     so_far = [e for e in grades.counted if e.status != "not_submitted" or not e.due or e.due < now]
     missing = tuple(each.lesson for each in so_far if each.status == "not_submitted")
-    light = {stem: replace(each, counted=None) for stem, each in grades.lessons.items()}
-    learner = grades.learner
-    return Row(learner, section, LearnerGrades(learner, light), missing, _behind(so_far))
+    return Row(grades.learner, section, grades, missing, _behind(so_far))

@@ -8,14 +8,12 @@ from statistics import fmean, median
 
 from autograder.grading.intake.roster import name_key
 from autograder.grading.marking.clashes import clash_notices
-from autograder.grading.model import Notice
-from autograder.grading.pages.memo import Memo
+from autograder.grading.model import Notice, Pair
 from autograder.grading.pages.roll import Row, row_of
-from autograder.grading.records.choice import Counted
 from autograder.grading.records.entries import Move, Run
-from autograder.grading.records.grades import LearnerGrades, LessonGrade
+from autograder.grading.records.grades import LearnerGrades
+from autograder.grading.records.lesson_grade import LessonGrade
 from autograder.grading.records.term import Term
-from autograder.grading.similarity import Pair, Similarity
 
 BANDS = 10
 
@@ -74,7 +72,7 @@ class ClassSummary:
         self._exercises: dict[tuple[str, str], ExerciseSummary] = {}
         self._mistakes: dict[tuple[str, str, str], MistakeSummary] = {}
         # By lesson, then attempt. A group's work is compared once, under its first member.
-        self._authors: dict[str, dict[int, tuple[str, dict[str, str]]]] = defaultdict(dict)
+        self._authors: dict[str, dict[int, tuple[str, str]]] = defaultdict(dict)
 
     @property
     def sections(self) -> list[str]:
@@ -106,13 +104,12 @@ class ClassSummary:
         self.notices += grades.notices
         for lesson, grade in grades.lessons.items():
             self.lessons[lesson].statuses[grade.status] += 1
-            if counted := grade.counted:
-                self._add_lesson(grade, counted)
-                self._add_results(grade, counted)
-                author = student, counted.assessment.digests
-                self._authors[lesson].setdefault(counted.attempt.number, author)
+            if grade.attempt:
+                self._add_lesson(grade)
+                self._add_showings(grade)
+                self._authors[lesson].setdefault(grade.attempt, (student, grade.answers))
 
-    def finish(self, notices: Iterable[Notice], memo: Memo) -> None:
+    def finish(self, notices: Iterable[Notice]) -> None:
         term = self._term
         # What a download's latest reading said of its layout stands for the earlier ones.
         runs = {(run.source, run.lessons): run for run in term.runs.values() if run.lessons}
@@ -123,12 +120,14 @@ class ClassSummary:
         everything = dict.fromkeys([*general, *self.notices])
         self.notices = sorted(everything, key=lambda each: (each.student, each.lesson))
         for lesson, authors in self._authors.items():
-            inputs = list(authors.items()), term.course.masters[lesson].cells
+            inputs = list(authors.items()), term.course.masters[lesson].edition
             compare = partial(self._compare, lesson)
-            self.pairs += memo.get(f"similar {lesson}", inputs, list[Pair], compare)
+            self.pairs += term.store.memo.get(f"similar {lesson}", inputs, list[Pair], compare)
         self.pairs.sort(key=lambda each: -each.evidence)
 
     def _compare(self, lesson: str) -> list[Pair]:
+        from autograder.grading.similarity import Similarity  # NumPy is slow to load
+
         similarity = Similarity(self._term.course.masters)
         for number, (student, _) in self._authors[lesson].items():
             similarity.add(student, self._term.assessment(self._term.attempts[number]).work)
@@ -164,7 +163,7 @@ class ClassSummary:
                 )
                 yield Notice(message, row.learner.id, needs_attention=True)
 
-    def _add_lesson(self, grade: LessonGrade, counted: Counted) -> None:
+    def _add_lesson(self, grade: LessonGrade) -> None:
         lesson, total = self.lessons[grade.lesson], grade.total
         marked = total.max_score - total.pending
         if grade.score is not None and marked > 0:
@@ -172,28 +171,17 @@ class ClassSummary:
         waiting = (item for item, status in grade.statuses.items() if status == "pending")
         lesson.unmarked += sum(1 for item in waiting if total.points[item])
         lesson.late += grade.is_late and total.max_score > 0
-        policy, key = self._term.policy, (grade.learner.id, grade.lesson)
-        has_no_time = not counted.submitted_at and key not in policy.handed_in
-        lesson.untimed += bool(has_no_time and policy.due(*key) and policy.late.percent_per_day)
+        is_at_stake = grade.due and self._term.policy.late.percent_per_day
+        lesson.untimed += bool(is_at_stake and not grade.handed_in)
 
-    def _add_results(self, grade: LessonGrade, counted: Counted) -> None:
-        """By the scores as they stand, where a person has overruled the checks."""
-        lesson, master = grade.lesson, self._term.course.masters[grade.lesson]
-        for name, points in master.points.items():
-            result, manual = counted.assessment.result(name), grade.manual.get(name)
-            if manual and manual.score is not None:
-                share = min(manual.score / points, 1) if points else 1
-                status = "passed" if share == 1 else "partial" if share > 0 else "failed"
-            elif result:
-                share, status = result.score / (result.max_score or 1), result.status
-            else:
-                continue
-            if status == "not_started" and grade.total.max_score and not grade.total.points[name]:
-                continue  # it was not required of them
-            exercise = self._exercises.setdefault((lesson, name), ExerciseSummary(lesson, name))
+    def _add_showings(self, grade: LessonGrade) -> None:
+        lesson = grade.lesson
+        for item, share, status, mistake, headline in grade.showings:
+            if not (exercise := self._exercises.get((lesson, item))):
+                exercise = self._exercises[lesson, item] = ExerciseSummary(lesson, item)
             exercise.shares.append(share)
             exercise.statuses[status] += 1
-            if result and result.mistake and result.started and status != "passed":
-                key = lesson, name, result.mistake
-                mistake = self._mistakes.setdefault(key, MistakeSummary(*key))
-                mistake.told.setdefault(result.headline, []).append(grade.learner.id)
+            if mistake:
+                if (key := (lesson, item, mistake)) not in self._mistakes:
+                    self._mistakes[key] = MistakeSummary(*key)
+                self._mistakes[key].told.setdefault(headline, []).append(grade.learner.id)

@@ -3,6 +3,7 @@
 import csv
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 
 from autograder.grading.policy import DECIMALS
@@ -13,11 +14,13 @@ Value = str | float | None
 SCORE_COLUMNS = ("student", "notebook", "exercise", "score", "max_score", "status")
 
 
+@lru_cache(maxsize=4096)
 def number(value: float, decimals: int = DECIMALS) -> str:
     """As a person would write it: 2, not 2.0."""
-    return f"{round(value, decimals):.12g}"
+    return f"{round(value, decimals) + 0:.12g}"  # and 0, not -0
 
 
+@lru_cache(maxsize=4096)
 def as_cell(value: Value) -> str:
     """A spreadsheet runs text that starts like a formula, unless an apostrophe comes first."""
     if not isinstance(value, str):

@@ -3,16 +3,17 @@
 import hashlib
 import re
 from base64 import b64encode
+from collections.abc import Mapping
 from datetime import datetime
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from autograder.checking.report import COLOURS, as_html, inline
 from autograder.checking.result import Result
-from autograder.grading.markdown import safe_html
 from autograder.grading.pages.tables import number
 from autograder.grading.records.store import Store
 from autograder.notebook import lesson_number, lesson_title
@@ -22,6 +23,12 @@ from autograder.repair.rebuild import pasted_pictures
 def _unfolded(html: str) -> Markup:
     """What is folded would be missing on paper."""
     return Markup(html.replace("<details>", "<details open>"))
+
+
+def _markdown(text: str, pictures: Mapping[str, Any] | None = None) -> Markup:
+    from autograder.grading.markdown import safe_html  # slow to load, and often nothing is new
+
+    return _unfolded(safe_html(text, pictures))
 
 
 def _report(result: Result) -> Markup:
@@ -55,13 +62,13 @@ def _environment() -> Environment:
     environment.globals.update(colours=COLOURS, script=_script, script_source=_script_source)
     environment.filters.update(
         number=lambda value: number(value, decimals=2),
-        lesson_title=lesson_title,
-        lesson_number=lambda stem: lesson_number(stem) or stem,
+        lesson_title=cache(lesson_title),
+        lesson_number=cache(lambda stem: lesson_number(stem) or stem),
         moment=_moment,
         # These three escape their own text.
         inline=lambda text: Markup(inline(text)),
         report=_report,
-        markdown=cache(lambda text: _unfolded(safe_html(text))),  # for the lessons' own text
+        markdown=cache(_markdown),  # for the lessons' own text
     )
     return environment
 
@@ -73,4 +80,4 @@ def render(template: str, **values: object) -> str:
 def answer_html(text: str, store: Store, notebook: str) -> Markup:
     """A written answer, with its pictures from the stored notebook that has this digest."""
     path = store.notebook_path(notebook)
-    return _unfolded(safe_html(text, pasted_pictures(text, path) if path.is_file() else {}))
+    return _markdown(text, pasted_pictures(text, path) if path.is_file() else {})

@@ -2,8 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 from autograder.errors import UserError
 from autograder.grading.intake.download import CLEAR_LEAD, Download, senders_by_lesson
@@ -11,29 +10,21 @@ from autograder.grading.intake.senders import Sender
 from autograder.grading.intake.uploads import Upload
 from autograder.grading.records.entries import Attempt
 from autograder.masters import Master
-from autograder.repair import read_work
 
 _SAMPLE = 30
 _TERM_SHARE = 0.25  # of the most-sent lesson's senders, for a plain folder to be for another too
 
 Received = Sequence[tuple[Sender, Attempt]]
+IsWorked = Callable[[Upload], bool]  # whether a notebook has any answer
 
 
-def _is_worked(upload: Upload, masters: Mapping[str, Master]) -> bool:
-    with suppress(Exception):  # grading it will say what is wrong
-        assert upload.path
-        work = read_work(upload.path, masters, upload.lesson)
-        return bool(work.started or work.written)
-    return True
-
-
-def _worked_counts(notebooks: Sequence[Upload], masters: Mapping[str, Master]) -> Counter[str]:
+def _worked_counts(notebooks: Sequence[Upload], is_worked: IsWorked) -> Counter[str]:
     """About how many senders worked on each lesson, going by a sample of its notebooks."""
     counts = senders_by_lesson(notebooks)
     for lesson in counts:
         sent = [each for each in notebooks if each.lesson == lesson]
         sample = sent[:: math.ceil(len(sent) / _SAMPLE)]
-        share = sum(_is_worked(each, masters) for each in sample) / len(sample)
+        share = sum(map(is_worked, sample)) / len(sample)
         counts[lesson] = math.ceil(share * counts[lesson])
     return +counts
 
@@ -82,6 +73,7 @@ def _lessons_for(
     masters: Mapping[str, Master],
     already_set: Collection[str],
     received: Received,
+    is_worked: IsWorked,
 ) -> list[str]:
     """An LMS's download is for one lesson. A plain folder may gather a whole term's."""
     is_plain = not download.system
@@ -90,7 +82,7 @@ def _lessons_for(
     notebooks = [each for each in uploads if not each.problem]
     counts = senders_by_lesson(notebooks or uploads)
     if len(_contenders(counts, is_plain)) > 1:  # a zipped workspace holds every lesson, untouched
-        counts = _worked_counts(notebooks, masters) or counts
+        counts = _worked_counts(notebooks, is_worked) or counts
     lessons = _contenders(counts, is_plain)
     new = [lesson for lesson in lessons if lesson not in already_set]
     if len(lessons) < 2:
@@ -124,12 +116,15 @@ def assignments_of(
     masters: Mapping[str, Master],
     already_set: Collection[str],
     received: Received,
+    is_worked: IsWorked,
     told: Sequence[str] = (),
 ) -> dict[Upload, tuple[str, ...]]:
     """The lessons that each upload was meant to be one of. `told` is the instructor's word."""
     found: dict[Upload, tuple[str, ...]] = {}
     for bundle in _bundles(download):
-        lessons = tuple(told or _lessons_for(bundle, download, masters, already_set, received))
+        lessons = tuple(
+            told or _lessons_for(bundle, download, masters, already_set, received, is_worked)
+        )
         for upload in bundle:
             # nbgrader files each submission under its assignment's name. Without the time that
             # it adds, such a folder may be only an earlier week's, zipped up with this week's.

@@ -4,27 +4,27 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from autograder.grading.model import Notice
-from autograder.grading.records.choice import Choice, Counted
+from autograder.grading.records.choice import Chosen, Counted
 from autograder.grading.records.entries import Attempt, Manual
 from autograder.grading.records.people import Person
 from autograder.grading.records.term import Marking, Term
 
 
-def unread_files(term: Term, person: Person, choices: Mapping[str, Choice]) -> list[Attempt]:
+def unread_files(term: Term, person: Person, choices: Mapping[str, Chosen]) -> list[Attempt]:
     """The files that could not be graded, less those withdrawn or followed by readable work."""
 
     def is_followed(attempt: Attempt, lesson: str) -> bool:
-        counted = choices.get(lesson, Choice()).counted
+        counted = term.attempts.get(choices.get(lesson, Chosen()).attempt)
         if not counted:
             return False
-        if 0 < attempt.serial < counted.attempt.serial:
+        if 0 < attempt.serial < counted.serial:
             return True
-        if attempt.submitted_at and counted.attempt.submitted_at:
-            times = (attempt.submitted_at, counted.attempt.submitted_at)
+        if attempt.submitted_at and counted.submitted_at:
+            times = (attempt.submitted_at, counted.submitted_at)
             first, second = (term.policy.in_utc(lesson, each) for each in times)
             if first != second:
                 return first < second
-        return counted.attempt.run > attempt.run or not attempt.file
+        return counted.run > attempt.run or not attempt.file
 
     return [
         each
@@ -53,18 +53,23 @@ def about_anonymous_work(term: Term) -> Iterator[Notice]:
         yield Notice(message, lesson=lesson, needs_attention=True)
 
 
+def about_suspicion(person: Person, lesson: str, sender: str) -> Notice:
+    message = f"{person.id} is on the roster, and may have sent the work of {sender}."
+    return Notice(message, person.id, lesson, needs_attention=True)
+
+
 def about_files(
-    term: Term, person: Person, choices: Mapping[str, Choice], unread: Sequence[Attempt]
+    term: Term, person: Person, choices: Mapping[str, Chosen], unread: Sequence[Attempt]
 ) -> Iterator[Notice]:
     """Who sent what, and what became of each file that does not count."""
     for notice in term.people.notices(person):
-        is_settled = choices.get(notice.lesson, Choice()).is_picked
+        is_settled = choices.get(notice.lesson, Chosen()).is_picked
         yield replace(notice, needs_attention=notice.needs_attention and not is_settled)
     for attempt in unread:
         remedy = f" If it should not count, run `decide withdraw {attempt.number}`."
         for notice in attempt.notices:
             yield replace(notice, student=person.id, message=notice.message + remedy)
-    missing = {lesson for lesson in term.lessons if not choices[lesson].counted}
+    missing = {lesson for lesson in term.lessons if not choices[lesson].attempt}
     for lesson, choice in choices.items():
         for number, fate in choice.others.items():
             attempt = term.attempts[number]
@@ -79,7 +84,7 @@ def about_files(
             yield Notice(
                 message, person.id, lesson, attempt.file, fate.is_doubtful or is_all_they_sent
             )
-        for notice in choice.counted.attempt.notices if choice.counted else ():
+        for notice in term.attempts[choice.attempt].notices if choice.attempt else ():
             is_open = notice.needs_attention and not choice.is_picked
             yield replace(notice, student=person.id, needs_attention=is_open)
 

@@ -42,10 +42,23 @@ class Fate:
 
 
 @dataclass(frozen=True)
+class Chosen:
+    """A choice, with only the number of the attempt that counts: 0 if none does."""
+
+    attempt: int = 0
+    others: dict[int, Fate] = field(default_factory=dict)
+    is_picked: bool = False
+
+
+@dataclass(frozen=True)
 class Choice:
     counted: Counted | None = None
     others: dict[int, Fate] = field(default_factory=dict)  # by attempt
     is_picked: bool = False
+
+    def in_brief(self) -> Chosen:
+        number = self.counted.attempt.number if self.counted else 0
+        return Chosen(number, self.others, self.is_picked)
 
 
 def _tie_break(each: Candidate) -> tuple[object, ...]:

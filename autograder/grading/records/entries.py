@@ -50,6 +50,10 @@ class RosterRow:
     dropped: bool = False  # a later version of its roster left it out
 
 
+def assessment_key(lesson: str, notebook: str | int) -> str:
+    return f"{lesson} {notebook}"
+
+
 @dataclass(frozen=True)
 class Attempt:
     """One file as it was received. Receiving it again makes no second attempt."""
@@ -78,7 +82,7 @@ class Attempt:
     @property
     def assessment(self) -> str:
         """The key of its assessment, which copies of the notebook share."""
-        return f"{self.lesson} {self.number if self.recovered else self.notebook}"
+        return assessment_key(self.lesson, self.number if self.recovered else self.notebook)
 
 
 @dataclass(frozen=True)
@@ -125,6 +129,14 @@ class Assessment:
         if not self.outcome.failure:
             marks |= {each: 0.0 for each in master.questions if each not in self.work.written}
         return marks | dict.fromkeys(self.held(master))
+
+
+@dataclass(frozen=True)
+class Brief:
+    """Enough to tell, without reading an assessment, that nothing about it has changed."""
+
+    digest: bytes
+    learner_id: str
 
 
 @dataclass(frozen=True)

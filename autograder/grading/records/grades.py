@@ -1,46 +1,25 @@
 """Everyone's grades: the attempts that count, their marks, and today's policy."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
-from datetime import datetime
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from pathlib import Path
 
 from autograder.grading.intake.senders import Sender
 from autograder.grading.model import Learner, Notice
-from autograder.grading.policy import DECIMALS, Total
+from autograder.grading.policy import DECIMALS
 from autograder.grading.records import attention
-from autograder.grading.records.choice import Counted
-from autograder.grading.records.entries import Manual
+from autograder.grading.records.choice import Chosen
+from autograder.grading.records.entries import Attempt
+from autograder.grading.records.lesson_grade import (
+    UNDECIDED,
+    LessonGrade,
+    absent_grade,
+    submitted_grade,
+)
 from autograder.grading.records.people import Person
+from autograder.grading.records.stamps import Stamps
 from autograder.grading.records.term import Desk, Term, open_term
-from autograder.masters import Master
-
-# A lesson in one of these states has no score at all, which is not a score of zero.
-UNDECIDED = ("grader_failed", "needs_attention")
-
-
-@dataclass(frozen=True)
-class LessonGrade:
-    """`status` is complete, pending, not_submitted, or one of UNDECIDED."""
-
-    lesson: str
-    learner: Learner
-    status: str
-    total: Total
-    statuses: dict[str, str]  # by exercise or question
-    manual: dict[str, Manual] = field(default_factory=dict)
-    counted: Counted | None = None
-    is_late: bool = False  # by its time, or else on the download's word
-    sender: Sender | None = None  # the learner or their group, as this lesson's download had it
-    # On the course's clock. `due` is their own, with any extension.
-    due: datetime | None = None
-    is_extended: bool = False
-    handed_in: datetime | None = None
-
-    @property
-    def score(self) -> float | None:
-        """The points so far, after any late penalty."""
-        return None if self.status in UNDECIDED else self.total.score
 
 
 @dataclass(frozen=True)
@@ -49,7 +28,7 @@ class LearnerGrades:
     lessons: dict[str, LessonGrade]
     notices: tuple[Notice, ...] = ()  # for the instructor
 
-    @property
+    @cached_property
     def counted(self) -> list[LessonGrade]:
         return [grade for grade in self.lessons.values() if grade.total.max_score]
 
@@ -57,7 +36,7 @@ class LearnerGrades:
     def score(self) -> float | None:
         return None if self.status in UNDECIDED else self.sum_of("score")
 
-    @property
+    @cached_property
     def status(self) -> str:
         statuses = {grade.status for grade in self.counted}
         if statuses == {"not_submitted"}:
@@ -87,65 +66,58 @@ def counted_lessons(term: Term) -> dict[str, float]:
     return found
 
 
-def _with_times(term: Term, grade: LessonGrade) -> LessonGrade:
-    policy, key = term.policy, (grade.learner.id, grade.lesson)
-    due = policy.due(*key)
-    arrival = policy.handed_in.get(key, grade.counted.submitted_at) if grade.counted else None
-    return replace(
-        grade,
-        due=policy.on_course_clock(grade.lesson, due),
-        is_extended=due != policy.rules(grade.lesson, grade.learner.id).due,
-        handed_in=policy.on_course_clock(grade.lesson, arrival),
-    )
-
-
-def _sender(term: Term, person: Person, counted: Counted) -> Sender | None:
+def _sender(term: Term, person: Person, attempt: Attempt) -> Sender | None:
     """None for work that was moved to this learner, whose sender's number is someone else's."""
-    lesson, key = counted.attempt.lesson, counted.attempt.signature
-    signature = term.people.signatures[key]
-    own = [each.sender for each in person.signatures if each.assignment == lesson]
-    if person.keys & {key, *signature.rows}:
+    signature = term.people.signatures[attempt.signature]
+    own = [each.sender for each in person.signatures if each.assignment == attempt.lesson]
+    if person.keys & {attempt.signature, *signature.rows}:
         own.append(signature.sender)
     return max(reversed(own), key=lambda e: (bool(e.system), not e.anonymous), default=None)
 
 
-def _submitted(
-    term: Term, learner: Learner, counted: Counted, manual: dict[str, Manual], master: Master
-) -> LessonGrade:
-    assessment, policy = counted.assessment, term.policy
-    marks, held, statuses = assessment.marks(master), assessment.held(master), {}
-    for item in master.points:
-        entered = manual.get(item, Manual())
-        marks[item] = entered.applied_to(marks[item])
-        if entered.score is not None:
-            statuses[item] = "marked"
-        elif item in held:
-            statuses[item] = "needs_attention"
-        elif marks[item] is None:
-            statuses[item] = "pending" if item in master.questions else "grader_failed"
-        else:
-            result = assessment.result(item)
-            statuses[item] = result.status if result else "not_started"
-    total = policy.total(master, learner.id, marks, counted.submitted_at)
-    that_count = {status for item, status in statuses.items() if total.points[item]}
-    status = next((each for each in (*UNDECIDED, "pending") if each in that_count), "complete")
-    is_late = policy.is_late(learner.id, master.stem, counted.submitted_at, counted.marked_late)
-    return LessonGrade(master.stem, learner, status, total, statuses, manual, counted, is_late)
+@dataclass(frozen=True)
+class _FromWork:
+    """All that takes reading a learner's assessments of one lesson."""
+
+    chosen: Chosen
+    grade: LessonGrade | None = None
+    notices: tuple[Notice, ...] = ()
 
 
-def _absent(term: Term, learner: Learner, master: Master, held: bool) -> LessonGrade:
-    status = "needs_attention" if held else "not_submitted"
-    marks = dict.fromkeys(master.points, None if held else 0.0)
-    total = term.policy.total(master, learner.id, marks)
-    return LessonGrade(master.stem, learner, status, total, dict.fromkeys(master.points, status))
+def _from_work(term: Term, person: Person, lesson: str) -> _FromWork:
+    """It may read only what `Stamps` covers."""
+    choice = term.choice(person, lesson)
+    if not (counted := choice.counted) or lesson not in term.lessons:
+        return _FromWork(choice.in_brief())
+    marking, master = term.marking(person, counted), term.course.masters[lesson]
+    grade = submitted_grade(term.policy, Learner(person.id), counted, marking.current, master)
+    notices = tuple(attention.about_work(term, person, counted, marking))
+    return _FromWork(choice.in_brief(), grade, notices)
+
+
+def _completed(term: Term, person: Person, grade: LessonGrade, stamp: bytes) -> LessonGrade:
+    """With what can change while the stamp does not, and the time zone, which is not stored."""
+    return replace(
+        grade,
+        learner=person.learner,
+        sender=_sender(term, person, term.attempts[grade.attempt]) if grade.attempt else None,
+        due=term.policy.on_course_clock(grade.lesson, grade.due),
+        handed_in=term.policy.on_course_clock(grade.lesson, grade.handed_in),
+        stamp=stamp,
+    )
 
 
 def each_learner(term: Term) -> Iterator[LearnerGrades]:
-    """One learner at a time, so that the class's work is never all in memory."""
+    """One learner at a time. Only the lessons that have changed for them are worked out again."""
     suspected, anonymous = term.people.suspected(), attention.anonymous_lessons(term)
+    masters, stamps = term.course.masters, Stamps(term)
     for person in term.learners:
-        sent = {each.lesson for each in person.attempts} & term.course.masters.keys()
-        choices = {lesson: term.choice(person, lesson) for lesson in sorted({*sent, *term.lessons})}
+        stamp, found = {}, {}
+        for lesson in sorted({*person.by_lesson.keys() & masters.keys(), *term.lessons}):
+            stamp[lesson], slot = stamps.of(person, lesson), f"grade {lesson} {person.id}"
+            make = partial(_from_work, term, person, lesson)
+            found[lesson] = term.store.memo.get(slot, stamp[lesson], _FromWork, make)
+        choices = {lesson: each.chosen for lesson, each in found.items()}
         unread = attention.unread_files(term, person, choices)
         notices = [*attention.about_files(term, person, choices, unread)]
         # A file that could not be graded may be the missing lesson, so that lesson is not a zero.
@@ -153,18 +125,13 @@ def each_learner(term: Term) -> Iterator[LearnerGrades]:
         held |= set() if person.is_anonymous else anonymous
         lessons = {}
         for lesson in term.lessons:
-            master = term.course.masters[lesson]
-            if counted := choices[lesson].counted:
-                marking = term.marking(person, counted)
-                grade = _submitted(term, person.learner, counted, marking.current, master)
-                lessons[lesson] = replace(grade, sender=_sender(term, person, counted))
-                notices += attention.about_work(term, person, counted, marking)
-                continue
-            if sender := " or ".join(suspected.get((person.id, lesson), ())):
-                message = f"{person.id} is on the roster, and may have sent the work of {sender}."
-                notices.append(Notice(message, person.id, lesson, needs_attention=True))
-            lessons[lesson] = _absent(term, person.learner, master, bool(sender) or lesson in held)
-        lessons = {lesson: _with_times(term, grade) for lesson, grade in lessons.items()}
+            notices += found[lesson].notices
+            if not (grade := found[lesson].grade):
+                if sender := " or ".join(suspected.get((person.id, lesson), ())):
+                    notices.append(attention.about_suspicion(person, lesson, sender))
+                is_held = bool(sender) or lesson in held
+                grade = absent_grade(term.policy, person.learner, masters[lesson], is_held)
+            lessons[lesson] = _completed(term, person, grade, stamp[lesson])
         yield LearnerGrades(person.learner, lessons, tuple(notices))
 
 
@@ -172,8 +139,4 @@ def read_grades(out: Path, course_folder: Path | None, desk: Desk) -> Grades:
     """The grades in an output folder, with manual marks and the policy as they are now."""
     with open_term(out, course_folder, desk) as term:
         term.refuse_if_unfinished()
-        learners = (
-            replace(each, lessons={k: replace(v, counted=None) for k, v in each.lessons.items()})
-            for each in each_learner(term)
-        )
-        return Grades(counted_lessons(term), tuple(learners))
+        return Grades(counted_lessons(term), tuple(each_learner(term)))

@@ -4,24 +4,8 @@ from collections.abc import Iterator
 
 from autograder.grading.records import format_1
 from autograder.grading.records.entries import Move, Standing
-from autograder.grading.records.grades import LearnerGrades, LessonGrade, each_learner
+from autograder.grading.records.grades import LearnerGrades, each_learner
 from autograder.grading.records.term import Term
-from autograder.storage import digest
-
-
-def _standing(term: Term, student: str, grade: LessonGrade) -> Standing:
-    counted, master = grade.counted, term.course.masters[grade.lesson]
-    scores = [(item, each.score, each.extra_credit) for item, each in sorted(grade.manual.items())]
-    return Standing(
-        student,
-        grade.lesson,
-        grade.score,
-        grade.status,
-        counted.attempt.number if counted else 0,
-        digest(counted.assessment.marks(master)) if counted else "",
-        digest([each for each in scores if each[1:] != (None, 0)]),
-        digest(grade.total.points, grade.total.percent_off),
-    )
 
 
 def _causes(term: Term, before: Standing, after: Standing) -> Iterator[str]:
@@ -61,7 +45,8 @@ class History:
 
     def add(self, grades: LearnerGrades) -> None:
         for grade in grades.lessons.values():
-            now = _standing(self._term, grades.learner.id, grade)
+            about = grades.learner.id, grade.lesson
+            now = Standing(*about, grade.score, grade.status, grade.attempt, *grade.basis)
             key = f"{now.lesson} {now.student}"
             before = self._unseen.pop(key, None)
             if before != now:

@@ -34,19 +34,27 @@ class OwnIds:
         groups = {(each.group, each.assignment) for each in person.signatures if each.group}
         return attempt in person.attempts or (ours.group, ours.assignment) in groups
 
+    def claim(self, learner_id: str, attempt: Attempt) -> tuple[bool, str]:
+        """Whether the attempt may bear this id, and if not, the classmate whose it is, if any."""
+        bearers = self._bearers.get(learner_id, [])
+        is_allowed = learner_id and attempt.number in self._allowed
+        if is_allowed or any(self._is_among_senders(each, attempt) for each in bearers):
+            return True, ""
+        return False, bearers[0].id if bearers else ""
+
     def applied(self, assessment: Assessment, attempt: Attempt, master: Master) -> Assessment:
         """As it is under a sender's id; nothing under a classmate's; held under any other."""
         work, outcome = assessment.work, assessment.outcome
-        items, bearers = individual_answers(work, master), self._bearers.get(work.learner_id, [])
-        if not items or any(self._is_among_senders(each, attempt) for each in bearers):
+        if not (items := individual_answers(work, master)):
             return assessment
-        if work.learner_id and attempt.number in self._allowed:
+        is_theirs, classmate = self.claim(work.learner_id, attempt)
+        if is_theirs:
             return assessment
-        if bearers:
+        if classmate:
             results = tuple(_for_nothing(r) if r.exercise in items else r for r in outcome.results)
             held = {item: why for item, why in outcome.held.items() if item not in items}
             outcome = replace(outcome, results=results, held=held)
-            return replace(assessment, outcome=outcome, borrowed_id=bearers[0].id)
+            return replace(assessment, outcome=outcome, borrowed_id=classmate)
         remedy = "Ask for the notebook again with it filled in, or mark it by hand."
         if work.learner_id:
             remedy = (

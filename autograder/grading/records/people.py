@@ -8,6 +8,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from autograder.errors import UserError
 from autograder.grading.intake.roster import name_key, name_keys
@@ -33,6 +34,17 @@ class Person:
     @property
     def id(self) -> str:
         return self.learner.id
+
+    @cached_property
+    def by_lesson(self) -> dict[str, list[Attempt]]:
+        """Their attempts, by the lesson that each holds."""
+        found: dict[str, list[Attempt]] = {}
+        for attempt in self.attempts:
+            found.setdefault(attempt.lesson, []).append(attempt)
+        return found
+
+    def attempts_at(self, lesson: str) -> Sequence[Attempt]:
+        return self.by_lesson.get(lesson, ())
 
     @property
     def is_anonymous(self) -> bool:
@@ -192,13 +204,12 @@ class People:
         """What is uncertain in who this is, and what was chosen for them."""
         remedy = "If they are another learner here, say so with `decide same`."
         for signature in person.signatures:
-            about = Notice("", person.id, signature.assignment)
             if signature.doubt and not person.rows:
                 message = f"{person.id} {signature.doubt}. {remedy}"
                 yield Notice(message, person.id, needs_attention=True)
             elif signature.doubt and signature.rows:
                 message = f"{signature.sender.label} {signature.doubt}."
-                yield replace(about, message=message, needs_attention=True)
+                yield Notice(message, person.id, signature.assignment, needs_attention=True)
             yield from (replace(each, student=person.id) for each in signature.notices)
         if person.rows and not person.attempts:
             yield Notice(f"{person.id} is on the roster, and has sent nothing.", person.id)

@@ -1,18 +1,21 @@
 """Adding a download to the records. Nothing that they already hold is lost or changed by it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from autograder.grading.intake.download import Download
 from autograder.grading.intake.senders import Sender
 from autograder.grading.intake.uploads import Upload
 from autograder.grading.model import Notice
-from autograder.grading.records.assignments import assignments_of
-from autograder.grading.records.entries import Attempt, Run, Signature
+from autograder.grading.records.assignments import Received, assignments_of
+from autograder.grading.records.entries import Attempt, Run, Signature, assessment_key
 from autograder.grading.records.format_1 import is_superseded
 from autograder.grading.records.store import Store
 from autograder.masters import Master
+from autograder.repair import read_work
 from autograder.storage import digest
 
 
@@ -23,13 +26,21 @@ def _identity(attempt: Attempt) -> tuple[object, ...]:
     return attempt.signature, content, attempt.lesson, bool(attempt.problem), *sent
 
 
-def _sign(store: Store, sender: Sender, assignment: str, notices: Iterable[Notice] = ()) -> str:
+def _sign(
+    store: Store,
+    signatures: dict[str, Signature],
+    sender: Sender,
+    assignment: str,
+    notices: Sequence[Notice] = (),
+) -> str:
+    """The key of the sender's signature, which is added to the store and to `signatures`."""
     key = digest(sender.system, sender.system_id, sender.name, sender.anonymous, assignment)
-    known = store.signatures.get(key)
-    signature = known or Signature(sender, assignment)
-    signature = replace(signature, notices=tuple(dict.fromkeys([*signature.notices, *notices])))
-    if signature != known:
-        store.signatures.put(key, signature)
+    known = signatures.get(key)
+    if not known or any(each not in known.notices for each in notices):
+        signature = known or Signature(sender, assignment)
+        everything = tuple(dict.fromkeys([*signature.notices, *notices]))
+        signatures[key] = replace(signature, notices=everything)
+        store.signatures.put(key, signatures[key])
     return key
 
 
@@ -47,51 +58,63 @@ def _without_notebooks(download: Download) -> list[Upload]:
     return missing
 
 
-def _set_lessons(store: Store, attempts: Sequence[Attempt], told: str, run: int) -> None:
+def _set_lessons(store: Store, received: Received, told: str, run: int) -> None:
     """One learner's notebook does not set a lesson for a class, unless the instructor says so."""
-    signatures = store.signatures.all()
     sent, everyone = defaultdict(set), defaultdict(set)
-    for each in attempts:
-        everyone[each.assignment].add(signatures[each.signature].sender)
+    for sender, each in received:
+        everyone[each.assignment].add(sender)
         if each.assignment and (each.lesson == each.assignment or each.problem):
-            sent[each.assignment].add(signatures[each.signature].sender)
+            sent[each.assignment].add(sender)
     class_size = max(map(len, everyone.values()), default=0)
     for lesson, senders in sent.items():
         if lesson == told or len(senders) > 1 or class_size <= 2:
             store.set_lessons.put(lesson, store.set_lessons.get(lesson) or run)
 
 
+def _is_worked(store: Store, masters: Mapping[str, Master], upload: Upload) -> bool:
+    stored = store.assessments.get(assessment_key(upload.lesson, upload.digest))
+    if stored and not stored.outcome.failure:
+        return bool(stored.answered)
+    with suppress(Exception):  # grading it will say what is wrong
+        assert upload.path
+        work = read_work(upload.path, masters, upload.lesson)
+        return bool(work.started or work.written)
+    return True
+
+
 def receive(
     store: Store, download: Download, masters: Mapping[str, Master], run: Run, lesson: str = ""
 ) -> Run:
     """Store every file as an attempt. Returns the run, with what the download was for."""
-    notebooks = {
-        each: store.keep_notebook(each.path.read_bytes()) for each in download.uploads if each.path
-    }
-    content = digest(sorted((each.sender.label, notebooks[each]) for each in notebooks))
+    for upload in download.uploads:
+        if upload.path and not upload.is_stored:
+            store.keep_notebook(upload.path.read_bytes())
+    content = digest(sorted((e.sender.label, e.digest) for e in download.uploads if e.path))
     # What a download was first taken to be for must not change with what has come since.
     earlier = [each.lessons for each in store.runs.all().values() if each.download == content]
     told = (lesson,) if lesson else earlier[-1] if earlier and len(earlier[-1]) == 1 else ()
-    signatures = store.signatures.all()
-    received = [(signatures[e.signature].sender, e) for e in store.attempts.all().values()]
-    meant = assignments_of(download, masters, store.set_lessons.all(), received, told)
+    signatures, attempts = store.signatures.all(), store.attempts.all().values()
+    received = [(signatures[each.signature].sender, each) for each in attempts]
+    is_worked = partial(_is_worked, store, masters)
+    meant = assignments_of(download, masters, store.set_lessons.all(), received, is_worked, told)
     lessons = tuple(sorted({each for several in meant.values() for each in several}))
 
-    known = {_identity(each): each for each in store.attempts.all().values()}
+    known = {_identity(each): each for each in attempts}
+    number = store.attempts.next_number()
     replaced = {old for each in known.values() for old in each.replaced}
     for upload in [*download.uploads, *_without_notebooks(download)]:
         options = meant.get(upload) or lessons
         assignment = upload.lesson if upload.lesson in options else ""
         assignment = assignment or (options[0] if len(options) == 1 else "")
         if not upload.may_hold_work:
-            _sign(store, upload.sender, assignment, upload.notices)
+            _sign(store, signatures, upload.sender, assignment, upload.notices)
             continue
         attempt = Attempt(
-            store.attempts.next_number(),
-            _sign(store, upload.sender, assignment),
+            number,
+            _sign(store, signatures, upload.sender, assignment),
             assignment,
             upload.lesson,
-            notebooks.get(upload, ""),
+            upload.digest,
             upload.file,
             run.number,
             run.number,
@@ -102,14 +125,17 @@ def receive(
             upload.problem,
             ((assignment,) if assignment else options) if upload.problem else (),
         )
-        if same := known.get(_identity(attempt)):
+        identity = _identity(attempt)
+        if same := known.get(identity):
             attempt = replace(same, last_run=run.number)
         elif replaced and not upload.problem and upload.path:
             old = is_superseded(upload.path, upload.lesson, masters, replaced)
             attempt = replace(attempt, superseded=old)
-        known[_identity(attempt)] = attempt
+        known[identity] = attempt
+        number += not same
         store.attempts.put(attempt.number, attempt)
-    _set_lessons(store, list(known.values()), lesson, run.number)
+    received = [(signatures[each.signature].sender, each) for each in known.values()]
+    _set_lessons(store, received, lesson, run.number)
     run = replace(run, download=content, lessons=lessons, notices=tuple(download.notices))
     store.runs.put(run.number, run)
     return run

@@ -14,7 +14,9 @@ import filelock
 
 from autograder.errors import UserError
 from autograder.grading.database import DAMAGE, Table, open_database
+from autograder.grading.memo import Memo, open_memo
 from autograder.grading.records import batches, entries
+from autograder.sandbox.messages import encode
 from autograder.storage import load, replace_file, store
 
 RECORDS_FORMAT = 2
@@ -53,8 +55,9 @@ def ways_to(target: Path, out: Path) -> tuple[str, ...]:
 class Store:
     """Nothing is kept until `commit`, or the end of the block that opened it."""
 
-    def __init__(self, out: Path, connection: sqlite3.Connection) -> None:
-        self.out = out
+    def __init__(self, out: Path, connection: sqlite3.Connection, memo: Memo) -> None:
+        self.out, self.memo = out, memo
+        self._notebooks = os.fspath(out / RECORDS_FOLDER / "notebooks")
         self.commit = connection.commit
         self.runs = Table(connection, "runs", entries.Run)
         self.signatures = Table(connection, "signatures", entries.Signature)
@@ -66,6 +69,11 @@ class Store:
         self.set_items = Table(connection, "set_items", tuple[str, ...])
         self.settings = Table(connection, "settings", entries.RunSettings)  # by lesson
         self.assessments = Table(connection, "assessments", entries.Assessment)
+        self._briefs = Table(connection, "briefs", entries.Brief)
+        connection.execute(
+            "CREATE TRIGGER IF NOT EXISTS outdate_brief AFTER UPDATE ON assessments"
+            " BEGIN DELETE FROM briefs WHERE key = NEW.key; END"
+        )
         self.standards = Table(connection, "standards", str)  # of each assessment that can stand
         self.decisions = Table(connection, "decisions", entries.Decision)
         self.marks = Table(connection, "marks", entries.GivenMark)
@@ -80,15 +88,30 @@ class Store:
         self.runs.put(run.number, run)
         return run
 
+    def brief(self, key: str) -> entries.Brief | None:
+        """Of the assessment with this key, if there is one."""
+        brief = self._briefs.get(key)
+        if not brief and (stored := self.assessments.get(key)):
+            brief = entries.Brief(hashlib.sha256(encode(stored)).digest(), stored.work.learner_id)
+            self._briefs.put(key, brief)
+        return brief
+
     def notebook_path(self, digest: str) -> Path:
-        return self.out / RECORDS_FOLDER / "notebooks" / digest[:2] / f"{digest}.ipynb"
+        return Path(f"{self._notebooks}/{digest[:2]}/{digest}.ipynb")
+
+    def stored_notebook(self, digest: str, size: int) -> Path | None:
+        """Where the notebook is kept, unless it is missing or cut short."""
+        path = self.notebook_path(digest)
+        try:
+            return path if path.stat().st_size == size else None
+        except FileNotFoundError:
+            return None
 
     def keep_notebook(self, content: bytes) -> str:
         """Store a notebook, once however often it comes, and return its digest."""
         digest = hashlib.sha256(content).hexdigest()
-        path = self.notebook_path(digest)
-        if not path.exists() or path.stat().st_size != len(content):
-            replace_file(path, content)
+        if not self.stored_notebook(digest, len(content)):
+            replace_file(self.notebook_path(digest), content)
         return digest
 
 
@@ -112,8 +135,8 @@ def open_store(out: Path) -> Iterator[Store]:
     if index and index.runs is None and not path.exists():
         raise UserError(f"{path} is missing. Restore it from a copy: it holds the whole term.")
     try:
-        with open_database(path) as connection:
-            yield Store(out, connection)
+        with open_database(path) as connection, open_memo(out / CACHE_FOLDER / "memo.db") as memo:
+            yield Store(out, connection, memo)
     except sqlite3.OperationalError as error:
         raise UserError(f"{path} cannot be used ({error}).") from None
     except DAMAGE as error:

@@ -66,7 +66,7 @@ class Term:
         decisions = [each for each in store.decisions.all().values() if not each.undone]
         self.decided = {d.attempt: d for d in decisions if d.kind in ("accept", "withdraw", "pick")}
         self.people = People(store, list(self.attempts.values()), decisions)
-        self._own_ids = OwnIds(self.people, decisions)
+        self.own_ids = OwnIds(self.people, decisions)
         enrolled = {person.id: person.section for person in self.people.everyone}
         self.policy = replace(self.course.policy.with_ids(self._id_of), enrolled=enrolled)
         if not self.course.folder:
@@ -116,6 +116,13 @@ class Term:
             out = self.store.out
             raise UserError(f"The last run on {out} did not finish. Run `grade --out {out}` first.")
 
+    def is_set(self, lesson: str) -> bool:
+        return lesson in self._set
+
+    def marks_on(self, attempt: int) -> Sequence[tuple[int, GivenMark]]:
+        """Each with its number, which says which was given later."""
+        return self._marks.get(attempt, ())
+
     def is_withdrawn(self, attempt: Attempt) -> bool:
         return attempt.number in self.decided and self.decided[attempt.number].kind == "withdraw"
 
@@ -124,7 +131,7 @@ class Term:
             unrun = Outcome(failure="it has not been run yet")
             return Assessment(Work(attempt.lesson, (), {}, {}), unrun)
         master = self.course.masters.get(attempt.lesson)
-        return self._own_ids.applied(stored, attempt, master) if master else stored
+        return self.own_ids.applied(stored, attempt, master) if master else stored
 
     def choice(self, person: Person, lesson: str) -> Choice:
         candidates = [
@@ -132,18 +139,17 @@ class Term:
                 each,
                 self.assessment(each),
                 each.submitted_at and self.policy.in_utc(lesson, each.submitted_at),
-                each.assignment != lesson or lesson not in self._set,
+                each.assignment != lesson or not self.is_set(lesson),
             )
-            for each in person.attempts
-            if each.lesson == lesson and not each.problem
+            for each in person.attempts_at(lesson)
+            if not each.problem
         ]
         return choose(candidates, self.decided, lambda run: self.runs[run].source)
 
     def marking(self, person: Person, counted: Counted) -> Marking:
         """In group work a member's own mark stands, and otherwise the first marked member's."""
         lesson, digests = counted.attempt.lesson, counted.assessment.digests
-        theirs = (each.number for each in person.attempts if each.lesson == lesson)
-        given = [each for number in theirs for each in self._marks.get(number, ())]
+        given = [mark for each in person.attempts_at(lesson) for mark in self.marks_on(each.number)]
         given.sort(key=lambda each: each[0])
         first: dict[tuple[str, str], int] = {}
         for number, mark in given:

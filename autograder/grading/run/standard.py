@@ -1,6 +1,8 @@
 """The standard that work is graded by: a digest of everything that can decide a result."""
 
 import hashlib
+import os
+from collections.abc import Iterator
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -21,17 +23,23 @@ DECIDES_NOTHING = tuple(
 )
 
 
+def _files(folder: str, left_out: frozenset[str]) -> Iterator[str]:
+    for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
+        if not entry.name.startswith((".", "__pycache__")) and entry.path not in left_out:
+            if entry.is_dir():
+                yield from _files(entry.path, left_out)
+            elif entry.is_file():
+                yield entry.path
+
+
 @cache
 def files_fingerprint(folders: tuple[Path, ...], left_out: tuple[Path, ...] = ()) -> str:
     """Changes with the name or content of any file in these folders, data as well as code."""
     found = hashlib.sha256()
     for folder in folders:
-        for path in sorted(folder.rglob("*")):
-            name = path.relative_to(folder.parent)
-            is_ours = not any(part.startswith((".", "__pycache__")) for part in name.parts)
-            if is_ours and path.is_file() and not any(map(path.is_relative_to, left_out)):
-                found.update(name.as_posix().encode() + b"\0")
-                found.update(path.read_bytes().replace(b"\r\n", b"\n"))
+        for path in _files(str(folder), frozenset(map(str, left_out))):
+            name = folder.name + path.removeprefix(str(folder)).replace(os.sep, "/")
+            found.update(name.encode() + b"\0" + Path(path).read_bytes().replace(b"\r\n", b"\n"))
     return found.hexdigest()
 
 

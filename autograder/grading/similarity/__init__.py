@@ -4,10 +4,10 @@ import heapq
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 
 import numpy as np
 
+from autograder.grading.model import Excerpt, Pair
 from autograder.grading.similarity import fingerprints
 from autograder.grading.similarity.published import Published, in_words, matches_in, published_text
 from autograder.masters import Cell, Master
@@ -20,24 +20,6 @@ _SMALL_GROUP = 4  # a fingerprint counts in full while no more learners than thi
 _MIN_SHARE = 0.8  # of one answer's unusual fingerprints
 _MIN_EVIDENCE = 25.0  # fingerprints, over a lesson's matching answers
 _PUBLISHED_SHOWN = 10  # of a lesson's matches with the published answers, those with their code
-
-
-@dataclass(frozen=True)
-class Excerpt:
-    exercise: str
-    first_code: str
-    second_code: str
-
-
-@dataclass(frozen=True)
-class Pair:
-    lesson: str
-    first: str
-    second: str  # or REFERENCE
-    share: float  # of what is unusual in the excerpts, how much the two have in common
-    excerpts: tuple[Excerpt, ...]
-    evidence: float  # the weight of the fingerprints in common
-    finding: str = ""  # against the published answers: what matches, and how closely
 
 
 class _Answers:

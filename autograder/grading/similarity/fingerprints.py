@@ -4,6 +4,7 @@ import ast
 import re
 import warnings
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import pairwise
 from zlib import crc32
 
@@ -54,6 +55,7 @@ def _tokens(tree: ast.AST) -> Iterator[str]:
         waiting += reversed(list(children))
 
 
+@lru_cache(maxsize=4096)  # an answer is compared with the published one, and then with the class's
 def of_code(source: str) -> frozenset[int]:
     try:
         with warnings.catch_warnings(action="ignore"):

@@ -1,9 +1,9 @@
 """The notebooks in a course's autograded/, which the formgrader and generate_feedback show."""
 
-import glob
 import json
+import os
 import shutil
-from collections.abc import Iterable
+from collections.abc import Collection
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -13,7 +13,6 @@ from typing import Any
 from autograder.checking.report import as_html
 from autograder.checking.result import Result, as_text
 from autograder.errors import UserError
-from autograder.grading.markdown import make_cell_safe
 from autograder.grading.records.answers import answer_digests
 from autograder.grading.records.entries import Assessment
 from autograder.masters import Master
@@ -30,6 +29,8 @@ _MAX_SECRET_BYTES = 1024
 
 def presentable(path: Path, work: Work, master: Master) -> Json:
     """The repaired notebook. nbgrader's pages would run any HTML in the learner's Markdown."""
+    from autograder.grading.markdown import make_cell_safe  # slow to load, and often not needed
+
     submitted = load_notebook(path)
     notebook = rebuild(submitted, work, master)
     # So that a mark given in the formgrader can be tied to the answer that was on the screen.
@@ -56,7 +57,7 @@ def unscored_outputs(reason: str) -> list[Json]:
 
 
 def autograded_path(folder: Path, student: str, lesson: str) -> Path:
-    return folder / "autograded" / student / lesson / f"{lesson}.ipynb"
+    return Path(f"{folder}/autograded/{student}/{lesson}/{lesson}.ipynb")
 
 
 def shown_answers(path: Path, master: Master) -> dict[str, str]:
@@ -83,15 +84,26 @@ def remove_autograded(folder: Path, student: str, lesson: str) -> None:
         path.parent.rmdir()
 
 
-def copy_exchange_secrets(folder: Path, lessons: Iterable[str]) -> None:
+def _secret_in(*folders: str) -> bytes | None:
+    path = "/".join([*folders, _EXCHANGE_SECRET])  # a term has thousands, and a Path is slow
+    with suppress(OSError):
+        found = os.lstat(path)
+        if S_ISREG(found.st_mode) and found.st_size < _MAX_SECRET_BYTES:
+            with open(path, "rb", buffering=0) as file:  # noqa: PTH123
+                return file.read()
+    return None
+
+
+def copy_exchange_secrets(folder: Path, lessons: Collection[str]) -> None:
     """`nbgrader release_feedback` addresses a page by the secret that `submit` made for it."""
-    for lesson in lessons:
-        for source in folder.glob(f"submitted/*/{glob.escape(lesson)}/{_EXCHANGE_SECRET}"):
-            notebook, found = autograded_path(folder, source.parts[-3], lesson), source.lstat()
-            if notebook.exists() and S_ISREG(found.st_mode) and found.st_size < _MAX_SECRET_BYTES:
-                secret, copy = source.read_bytes(), notebook.with_name(_EXCHANGE_SECRET)
-                if not copy.exists() or copy.read_bytes() != secret:
-                    replace_file(copy, secret)
+    submitted, autograded = str(folder / "submitted"), str(folder / "autograded")
+    for student in [each.name for each in folder.glob("submitted/*")]:
+        for lesson in lessons:
+            secret = _secret_in(submitted, student, lesson)
+            if secret is not None and secret != _secret_in(autograded, student, lesson):
+                notebook = autograded_path(folder, student, lesson)
+                if notebook.exists():
+                    replace_file(notebook.with_name(_EXCHANGE_SECRET), secret)
 
 
 def write_autograded(

@@ -9,8 +9,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from autograder.grading.model import Notice
+from autograder.grading.records.choice import Counted
 from autograder.grading.records.entries import Manual
 from autograder.grading.records.people import Person
+from autograder.grading.records.stamps import Stamps
 from autograder.grading.records.term import Term
 from autograder.grading.run.standard import files_fingerprint
 from autograder.integrations.nbgrader import autograded
@@ -18,6 +20,7 @@ from autograder.integrations.nbgrader.gradebook import (
     Assignment,
     Gradebook,
     Shown,
+    Submissions,
     Submitted,
     open_gradebook,
 )
@@ -66,31 +69,42 @@ def _collect_one(
     return Shown(_token(term), attempt.number, digests, submitted.marks)
 
 
-def _collect(term: Term, folder: Path, gradebook: Gradebook) -> None:
+def _collect(term: Term, folder: Path, gradebook: Gradebook) -> Submissions:
+    """Returns the submissions as they then stand."""
+    submissions = gradebook.submissions()
     for lesson, master in term.course.masters.items():
         if not (assignment := gradebook.assignment(lesson)):
             continue
-        for student, submitted in gradebook.submissions(assignment).items():
+        theirs = submissions[assignment.notebook]
+        for student, submitted in theirs.items():
             ours, now = _ours(term, submitted), submitted.marks
-            before = ours.marks if ours else {}
+            if now == (before := ours.marks if ours else {}):
+                continue
             items = {each for each in {*now, *before} if now.get(each) != before.get(each)}
             items &= {*assignment.graded, *assignment.commented}
             if items and (shown := _collect_one(term, folder, master, student, submitted, items)):
                 stamp = ours.notebook_stamp if ours and ours.digests == shown.digests else ""
-                gradebook.remember(submitted.row, replace(shown, notebook_stamp=stamp))
+                shown = replace(shown, notebook_stamp=stamp)
+                gradebook.remember(submitted.row, shown)
+                theirs[student] = replace(submitted, shown=shown)
     term.store.commit()
+    return submissions
 
 
 def _lay_out(
-    term: Term, folder: Path, gradebook: Gradebook, assignment: Assignment, master: Master
+    term: Term,
+    folder: Path,
+    gradebook: Gradebook,
+    assignment: Assignment,
+    master: Master,
+    submissions: dict[str, Submitted],
 ) -> Iterator[Person]:
     """Bring one lesson's rows up to date. Yields the work whose notebook has to be written."""
-    lesson, submissions = master.stem, gradebook.submissions(assignment)
+    lesson, stamps, standards = master.stem, Stamps(term), term.store.standards
     edition = digest(master.cells, master.points, files_fingerprint((Path(__file__).parent,)))
-    standards = term.store.standards
-    for person in term.learners:
-        if not (counted := term.choice(person, lesson).counted):
-            continue
+    cells = digest(assignment).encode()
+
+    def enter(person: Person, counted: Counted, last: Shown | None, inputs: bytes) -> None:
         assessment, marking = counted.assessment, term.marking(person, counted)
         automatic, key = assessment.marks(master), counted.attempt.assessment
         # The formgrader's flag means something only beside a score.
@@ -101,16 +115,26 @@ def _lay_out(
         }
         notebook = digest(key, standards.get(key), edition, automatic, counted.submitted_at)
         rows = digest(notebook, marks, sorted(marking.stale), assignment.graded)
-        known = submissions.pop(person.id, None)
-        last = known and _ours(term, known)
         if not last or last.notebook_stamp != notebook:
             autograded.remove_autograded(folder, person.id, lesson)
-        if not last or (last.rows_stamp, last.attempt) != (rows, counted.attempt.number):
-            row = gradebook.submit(person.id, assignment, counted.submitted_at)
-            gradebook.enter(row, assignment, master, automatic, marks, marking.stale)
-            number = counted.attempt.number
-            shown = Shown(_token(term), number, assessment.digests, marks, notebook, rows)
-            gradebook.remember(row, shown)
+        if last and (last.rows_stamp, last.attempt) == (rows, counted.attempt.number):
+            gradebook.remember(submissions[person.id].row, replace(last, inputs_stamp=inputs))
+            return
+        row = gradebook.submit(person.id, assignment, counted.submitted_at)
+        gradebook.enter(row, assignment, master, automatic, marks, marking.stale)
+        about = _token(term), counted.attempt.number, assessment.digests, marks
+        gradebook.remember(row, Shown(*about, notebook, rows, inputs))
+
+    for person in term.learners:
+        if not person.attempts_at(lesson):
+            continue
+        known, inputs = submissions.get(person.id), stamps.of(person, lesson) + cells
+        last = known and _ours(term, known)
+        if not last or last.inputs_stamp != inputs:
+            if not (counted := term.choice(person, lesson).counted):
+                continue
+            enter(person, counted, last, inputs)
+        submissions.pop(person.id, None)
         if not autograded.autograded_path(folder, person.id, lesson).exists():
             yield person
     for student, submitted in submissions.items():
@@ -133,16 +157,18 @@ class Formgrader:
         if not (folder := term.course.folder):
             return ()
         notices, unwritten = [], []
-        self.collect(term)  # on its own, so that a kill below cannot bring these marks back
         with open_gradebook(folder) as gradebook:
-            _collect(term, folder, gradebook)
+            submissions = _collect(term, folder, gradebook)
+            if gradebook.save():  # so that a kill below cannot bring these marks back
+                submissions = _collect(term, folder, gradebook)
             gradebook.enrol(person.learner for person in term.learners)
             for lesson in sorted({each.lesson for each in term.attempts.values()}):
                 if not (master := term.course.masters.get(lesson)):
                     continue
                 assignment = gradebook.assignment(lesson)
                 if assignment and assignment.graded.keys() == master.points.keys():
-                    found = _lay_out(term, folder, gradebook, assignment, master)
+                    theirs = submissions[assignment.notebook]
+                    found = _lay_out(term, folder, gradebook, assignment, master, theirs)
                     unwritten += [(person, lesson) for person in found]
                 else:
                     message = (

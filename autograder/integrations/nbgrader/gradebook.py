@@ -10,6 +10,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import cache
 from pathlib import Path
 from uuid import uuid4
 
@@ -25,18 +26,20 @@ from autograder.sandbox.messages import encode
 GRADEBOOK_FILE = "gradebook.db"
 # A table of our own, which nbgrader ignores. It changes in the same commit as the marks.
 _SHOWN = "transformer_course_shown"
-_SUBMISSIONS = """
-    SELECT student_id, submitted_notebook.id FROM submitted_notebook JOIN submitted_assignment
-    ON submitted_notebook.assignment_id = submitted_assignment.id WHERE notebook_id = ?
+_SUBMISSIONS = f"""
+    SELECT notebook_id, student_id, submitted_notebook.id, shown FROM submitted_notebook
+    JOIN submitted_assignment ON submitted_notebook.assignment_id = submitted_assignment.id
+    LEFT JOIN {_SHOWN} ON {_SHOWN}.id = submitted_notebook.id
 """
+# A cross join reads the long table straight through, which is far quicker than by its index.
 _SCORES = """
-    SELECT grade.notebook_id, name, manual_score, extra_credit, needs_manual_grade FROM base_cell
-    JOIN grade ON base_cell.id = cell_id WHERE base_cell.notebook_id = ?
-    AND (manual_score IS NOT NULL OR extra_credit != 0)
+    SELECT grade.notebook_id, name, manual_score, extra_credit, needs_manual_grade FROM grade
+    CROSS JOIN base_cell ON base_cell.id = cell_id
+    WHERE manual_score IS NOT NULL OR extra_credit != 0
 """
 _COMMENTS = """
-    SELECT comment.notebook_id, name, manual_comment FROM base_cell
-    JOIN comment ON base_cell.id = cell_id WHERE base_cell.notebook_id = ? AND manual_comment != ''
+    SELECT comment.notebook_id, name, manual_comment FROM comment
+    CROSS JOIN base_cell ON base_cell.id = cell_id WHERE manual_comment != ''
 """
 
 
@@ -50,6 +53,7 @@ class Shown:
     marks: dict[str, Manual]
     notebook_stamp: str = ""
     rows_stamp: str = ""
+    inputs_stamp: bytes = b""  # of all that those two are worked out from
 
 
 @dataclass(frozen=True)
@@ -69,13 +73,17 @@ class Assignment:
     commented: dict[str, str]
 
 
+Submissions = dict[str, dict[str, Submitted]]  # by `Assignment.notebook`, then by student
+
+
+@cache
 def _item(cell: str) -> str:
     return checked_exercise(cell) or cell
 
 
 class Gradebook:
     def __init__(self, connection: sqlite3.Connection) -> None:
-        self._run = connection.execute
+        self._connection, self._run = connection, connection.execute
         self._run(f"CREATE TABLE IF NOT EXISTS {_SHOWN} (id TEXT PRIMARY KEY, shown BLOB)")
 
     def assignment(self, lesson: str) -> Assignment | None:
@@ -90,19 +98,25 @@ class Gradebook:
         commented = {name: cell for *_, name, cell, kind in rows if kind != "GradeCell"}
         return Assignment(rows[0][0], rows[0][1], graded, commented) if rows else None
 
-    def submissions(self, assignment: Assignment) -> dict[str, Submitted]:
-        """By student."""
+    def save(self) -> bool:
+        """Keep what has been entered so far, if anything has. Others may then have written too."""
+        if not self._connection.total_changes:
+            return False
+        self._connection.commit()
+        self._run("BEGIN IMMEDIATE")
+        return True
+
+    def submissions(self) -> Submissions:
         marks: dict[str, dict[str, Manual]] = defaultdict(dict)
-        for row, name, score, extra, flagged in self._run(_SCORES, [assignment.notebook]):
+        for row, name, score, extra, flagged in self._run(_SCORES):
             look_again = bool(flagged) and score is not None
             marks[row][_item(name)] = Manual(score, extra or 0.0, look_again=look_again)
-        for row, name, comment in self._run(_COMMENTS, [assignment.notebook]):
+        for row, name, comment in self._run(_COMMENTS):
             marks[row][name] = replace(marks[row].get(name, Manual()), comment=comment)
-        found = {}
-        for student, row in self._run(_SUBMISSIONS, [assignment.notebook]).fetchall():
-            kept = self._run(f"SELECT shown FROM {_SHOWN} WHERE id = ?", [row]).fetchone()
-            shown = kept and msgspec.msgpack.decode(kept[0], type=Shown)
-            found[student] = Submitted(row, marks[row], shown)
+        found: Submissions = defaultdict(dict)
+        decode = msgspec.msgpack.Decoder(Shown).decode
+        for notebook, student, row, shown in self._run(_SUBMISSIONS):
+            found[notebook][student] = Submitted(row, marks[row], shown and decode(shown))
         return found
 
     def remember(self, row: str, shown: Shown) -> None:
