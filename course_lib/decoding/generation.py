@@ -18,7 +18,7 @@ from course_lib.decoding.strategies import Beams, Sampling
 from course_lib.errors import InputError
 from course_lib.inference import evaluating
 from course_lib.masks import padding_mask
-from course_lib.speed.onednn_packing import packed_linears
+from course_lib.speed.fused import fusing
 
 NO_END = -1
 # A long prompt is read this many tokens at a time. Each piece skips the keys in its future, and
@@ -54,11 +54,12 @@ def generate(
     device = next(model.parameters()).device
     ids, real = (each.to(device) for each in _pad_left(id_lists))
 
-    with evaluating(model), torch.inference_mode(), packed_linears(model), ExitStack() as stack:
+    with evaluating(model), torch.inference_mode(), fusing(model), ExitStack() as stack:
         writer = as_writer(model, None if source is None else source.to(device), copies)
         room = ids.shape[1] + min(max_new_tokens, MOST_RESERVED_STEPS)
         caches = stack.enter_context(buffering(model, room)) if cache else []
-        step = partial(_step, writer, real.repeat_interleave(copies, dim=0), list(banned), cache)
+        never = torch.tensor(list(banned), dtype=torch.long, device=device)
+        step = partial(_step, writer, real.repeat_interleave(copies, dim=0), never, cache)
         reader = Reader(step, caches)
         if isinstance(strategy, Beams):
             new = beam_search(reader, ids, strategy.width, max_new_tokens, end, strategy.alpha)
@@ -77,7 +78,7 @@ def _pad_left(prompts: Sequence[Sequence[int]]) -> tuple[Tensor, Tensor]:
 
 
 def _step(
-    writer: Writer, prompt_real: Tensor, banned: list[int], cache: bool, ids: Tensor, seen: int
+    writer: Writer, prompt_real: Tensor, banned: Tensor, cache: bool, ids: Tensor, seen: int
 ) -> Tensor:
     rows, seq = ids.shape
     real = F.pad(prompt_real, (0, seq - prompt_real.shape[1]), value=True)
@@ -91,11 +92,9 @@ def _step(
     for start in range(0, seq - seen, columns):
         piece = slice(start, start + columns)
         piece_mask = mask[:, :, piece, : seen + piece.stop]
-        hidden = writer.hidden(ids[:, seen:][:, piece], positions[:, piece], piece_mask)
-    logits = writer.logits(hidden[:, -1].contiguous())
-    if banned:
-        logits[:, banned] = -math.inf
-    return logits
+        needed = None if seen and piece_mask.all() else piece_mask  # each layer would apply it
+        hidden = writer.hidden(ids[:, seen:][:, piece], positions[:, piece], needed)
+    return writer.logits(hidden[:, -1].contiguous()).index_fill_(-1, banned, -math.inf)
 
 
 def _validate(

@@ -7,14 +7,14 @@ from typing import Any
 from torch import Tensor
 
 from course_lib.masks import padding_mask
-from course_lib.speed.onednn_packing import packed
+from course_lib.speed.products import BandedProducts
 
 
 @dataclass(frozen=True)
 class Writer:
     """A model that has read its source, if it has one."""
 
-    hidden: Callable[[Tensor, Tensor, Tensor], Tensor]  # of ids, positions and mask
+    hidden: Callable[[Tensor, Tensor, Tensor | None], Tensor]  # of ids, positions and mask
     logits: Callable[[Tensor], Tensor]
     unseen_id: int | None = None  # a token that the model never attends to
 
@@ -37,9 +37,13 @@ def as_writer(model: Any, source: Tensor | None, copies: int) -> Writer:
     memories = [] if source is None else [model.encode(source).repeat_interleave(copies, dim=0)]
     if source is not None and hasattr(model, "target_embedding"):
         return _transformer(model, memories[0], source.repeat_interleave(copies, dim=0))
+
+    def logits(hidden: Tensor) -> Tensor:
+        with BandedProducts():
+            return model.logits(hidden)
+
     return Writer(
-        lambda ids, positions, mask: model.hidden(ids, positions, mask, *memories),
-        packed(model.logits, model.embedding.tokens),
+        lambda ids, positions, mask: model.hidden(ids, positions, mask, *memories), logits
     )
 
 
@@ -47,7 +51,7 @@ def _transformer(model: Any, memory: Tensor, source: Tensor) -> Writer:
     memory_mask = padding_mask(source, model.pad_id)
     table = model.target_embedding.positions
 
-    def hidden(ids: Tensor, positions: Tensor, mask: Tensor) -> Tensor:
+    def hidden(ids: Tensor, positions: Tensor, mask: Tensor | None) -> Tensor:
         # TokenEmbedding always counts from 0: embed each token alone, then move it to its place.
         at_zero = model.target_embedding(ids.reshape(-1, 1)).reshape(*ids.shape, -1)
         return model.decoder(at_zero + (table[positions] - table[0]), memory, mask, memory_mask)

@@ -37,7 +37,14 @@ class Sampling:
         probs = sampling.temperature_softmax(logits.float(), self.temperature)
         if self.top_k is not None:
             probs = sampling.top_k(probs, self.top_k)
-        return probs if self.top_p is None else sampling.top_p(probs, self.top_p)
+        if self.top_p is None:
+            return probs
+        # Sorting a vocabulary is slow. Tokens below this hold less than 1 - p between them, so
+        # top-p would drop them all.
+        least = (1 - self.top_p) / (2 * probs.shape[-1])
+        likely = (~(probs < least)).any(dim=0).nonzero().squeeze(1)
+        kept = sampling.top_p(probs.index_select(1, likely), self.top_p)
+        return torch.zeros_like(probs).index_copy_(1, likely, kept)
 
     def chooser(self) -> Callable[[Tensor], Tensor]:
         """A function from logits to ids. Its random numbers are the same on every device."""

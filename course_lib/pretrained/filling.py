@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from torch import nn
+import torch
+from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 
 from course_lib.pretrained.files import UnsupportedModel, Weights
@@ -43,7 +44,7 @@ def fill(model: nn.Module, weights: Weights) -> None:
                 f"{name} has shape {tuple(parameter.shape)} in the model "
                 f"and {tuple(weights[name].shape)} in the file."
             )
-        parameter.data = weights[name].float()
+        parameter.data = _laid_out(weights[name].float())
         filled.add(id(parameter))
     empty = [name for name, parameter in model.named_parameters() if id(parameter) not in filled]
     if empty:
@@ -51,6 +52,17 @@ def fill(model: nn.Module, weights: Weights) -> None:
     places = dict(model.named_parameters(remove_duplicate=False))
     if homeless := [name for name in weights if name not in places]:
         raise UnsupportedModel(f"The model has no place for the file's {_some(homeless)}.")
+
+
+def _laid_out(weight: Tensor) -> Tensor:
+    """The weight contiguous and aligned in memory, copied only if it is not so already.
+
+    A file is read where it lies. In GPT-2's the numbers start at an odd byte, which halves the
+    speed of a product.
+    """
+    if weight.data_ptr() % weight.element_size():
+        return weight.clone(memory_format=torch.contiguous_format)
+    return weight.contiguous()
 
 
 def without(weights: Weights, pattern: str) -> Weights:

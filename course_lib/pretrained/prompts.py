@@ -10,7 +10,7 @@ from course_lib.errors import InputError
 from course_lib.inference import attention_layers
 from course_lib.multi_head import MultiHeadAttention
 from course_lib.pretrained.audio import log_mel, read_audio
-from course_lib.pretrained.llama import RotaryEmbedding
+from course_lib.rotary_embedding import RotaryEmbedding
 
 END_OF_TEXT, END_OF_TURN = "<|endoftext|>", "<|im_end|>"
 # SmolLM2's own template puts these words first, so it answers best after them.

@@ -11,8 +11,8 @@ from torch import Tensor
 
 from course_lib.decoding import generate
 from course_lib.errors import InputError
-from course_lib.pretrained.llama import RotaryEmbedding
 from course_lib.pretrained.prompts import END_OF_TURN, SYSTEM
+from course_lib.rotary_embedding import RotaryEmbedding
 from course_lib.tuning.packing import Tokens, pack
 from course_lib.tuning.parts import REFERENCE_PARTS, Parts
 

@@ -19,7 +19,6 @@ from course_lib.decoding import (
 from course_lib.experiments.speller import language_model
 from course_lib.inference import attention_layers
 from course_lib.pretrained import load
-from course_lib.speed.onednn_packing import packed, packed_linears
 
 STRATEGIES = [None, Beams(3, 1.0), Sampling(0.9, 8, 0.95, seed=1)]
 PROMPTS = [[3, 1, 4, 1, 5], [9], [2, 6, 5]]
@@ -148,18 +147,6 @@ def test_the_edges_of_the_limits(model):
     assert len(generate(model, [[1] * 127], 2)[0]) == 2
     assert generate(model, PROMPTS, 0) == [[], [], []]
     assert generate(model, [], 5) == []
-
-
-@torch.no_grad()
-def test_packed_weights_follow_changes_to_the_real_ones():
-    torch.manual_seed(0)
-    layer, x = nn.Linear(300, 400), torch.randn(2, 3, 300)
-    for changed in (layer.bias, layer.weight, layer.bias):
-        changed.data += 1e-3 * torch.randn_like(changed)
-        expected = layer(x)
-        with packed_linears(layer):
-            torch.testing.assert_close(layer(x), expected)
-    torch.testing.assert_close(packed(lambda x: 2 * layer(x), layer)(x), 2 * expected)
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
