@@ -1,6 +1,7 @@
 """Grade a class's notebooks: a folder, a downloaded zip or one notebook."""
 
 import argparse
+import gc
 import math
 import sys
 from functools import partial
@@ -52,6 +53,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     """The status is 1 if the grader left a submission without a score."""
+    from autograder.grading.run.judge_process import start_early
+
+    if options.path and not options.scheduler:
+        start_early()
+    gc.set_threshold(50_000)  # a class's syntax trees are many objects and little garbage
+
     from autograder.commands.printing import print_published
     from autograder.grading.pipeline import Request, grade
     from autograder.integrations.dask import ClusterRunner

@@ -1,7 +1,7 @@
 """`grade`: a download becomes attempts, which are run, and the grades and pages follow."""
 
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 
 from autograder.errors import UserError
@@ -16,10 +16,9 @@ from autograder.grading.records.history import start_history
 from autograder.grading.records.receive import receive
 from autograder.grading.records.store import ways_to
 from autograder.grading.records.term import Desk, Term, open_term
-from autograder.grading.run.jobs import preload_for
-from autograder.grading.run.pool import LocalRunner
+from autograder.grading.run.judge_process import runner_for_a_class
 from autograder.notebook import find_lesson
-from autograder.sandbox import confinement, launcher
+from autograder.sandbox import confinement
 from autograder.sandbox.settings import Confinement
 
 
@@ -55,16 +54,6 @@ def _confinement(request: Request) -> Confinement:
     return "landlock"
 
 
-def _seen_notebooks(term: Term, request: Request) -> SeenNotebooks:
-    @cache
-    def expect(lesson: str) -> None:
-        """The fork server takes longer to start than the rest of the download takes to read."""
-        if not request.cluster:
-            launcher.prepare(preload_for([term.course.masters[lesson]]))
-
-    return SeenNotebooks(term.store.memo, term.course.masters, term.store.stored_notebook, expect)
-
-
 def _take_in(term: Term, request: Request, confined_by: Confinement) -> Run:
     """Store the download, the roster and the settings: all of them, or after a kill none."""
     store, masters, path = term.store, term.course.masters, request.path
@@ -76,7 +65,7 @@ def _take_in(term: Term, request: Request, confined_by: Confinement) -> Run:
         rosters.keep_roster(store, roster, run.number)
     if path:
         enrolled = [row for each in rosters.standing_rosters(store) for row in each]
-        seen = _seen_notebooks(term, request)
+        seen = SeenNotebooks(store.memo, masters, store.stored_notebook)
         with open_download(path, masters, enrolled, request.out, seen) as download:
             source = ways_to(path, request.out)[0]
             run = receive(store, download, masters, replace(run, source=source), lesson)
@@ -96,7 +85,7 @@ def grade(request: Request, desk: Desk) -> Tally:
     if request.path and not request.path.exists():
         raise UserError(f"{request.path} does not exist.")
     confined_by = _confinement(request)
-    open_runner = request.cluster or partial(LocalRunner, workers=request.workers)
+    open_runner = request.cluster or partial(runner_for_a_class, workers=request.workers)
     with open_term(request.out, request.course, desk, create=bool(request.path)) as term:
         run = _take_in(term, request, confined_by)
         ran = assess_all(term, open_runner, confined_by)

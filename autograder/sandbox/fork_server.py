@@ -9,7 +9,9 @@ import gc
 import os
 import socket
 import sys
+import traceback
 import warnings
+from typing import NoReturn
 
 import msgspec
 
@@ -17,17 +19,19 @@ from autograder.sandbox.channel import Channel
 from autograder.sandbox.settings import Fork, Preload, Reap, ServerRequest
 
 
-def _warm(preload: Preload) -> None:
+def warm(preload: Preload) -> None:
+    """Do in this process what every submission would otherwise do in its own."""
     from autograder.sandbox import child, confinement
 
     # What fails here fails again in a submission's process, where it is reported.
-    for statement in sorted(preload.imports):
-        with contextlib.suppress(Exception):
-            exec(statement, {})
-    for stem in sorted(preload.lessons):
-        with contextlib.suppress(Exception):
-            child.rehearse(stem)
-    confinement.prepare()
+    with warnings.catch_warnings(action="ignore"):
+        for statement in sorted(preload.imports):
+            with contextlib.suppress(Exception):
+                exec(statement, {})
+        for stem in sorted(preload.lessons):
+            with contextlib.suppress(Exception):
+                child.rehearse(stem)
+        confinement.prepare()
     # The collector then leaves these objects alone, and their pages stay shared.
     gc.freeze()
 
@@ -42,14 +46,12 @@ def _fork(descriptor: int) -> int:
     return pid
 
 
-def serve(grader: socket.socket) -> None:
-    gc.disable()  # torch makes a million objects and no garbage
+def _answer(grader: socket.socket) -> None:
     requests = Channel(grader.fileno(), grader.fileno())
     while True:
         match msgspec.msgpack.decode(requests.receive(), type=ServerRequest):
             case Preload() as preload:
-                with warnings.catch_warnings(action="ignore"):
-                    _warm(preload)
+                warm(preload)
             case Fork():
                 _, descriptors, _, _ = socket.recv_fds(grader, 1, 1)
                 if not descriptors:
@@ -59,7 +61,16 @@ def serve(grader: socket.socket) -> None:
                 requests.send(b"%d" % os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
 
 
+def serve(grader: socket.socket) -> NoReturn:
+    gc.disable()  # torch makes a million objects and no garbage
+    try:
+        with contextlib.suppress(EOFError, ConnectionError):
+            _answer(grader)
+    except Exception:
+        traceback.print_exc()
+    finally:
+        os._exit(0)  # without torch's slow farewell
+
+
 if __name__ == "__main__":
-    with contextlib.suppress(EOFError, ConnectionError):
-        serve(socket.socket(fileno=int(sys.argv[1])))
-    os._exit(0)  # without torch's slow farewell
+    serve(socket.socket(fileno=int(sys.argv[1])))

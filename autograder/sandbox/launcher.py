@@ -2,6 +2,7 @@
 
 import atexit
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -16,6 +17,7 @@ from weakref import WeakSet
 
 import msgspec
 
+from autograder.sandbox import fork_server
 from autograder.sandbox.channel import Channel
 from autograder.sandbox.settings import Fork, GraderFault, Preload, Reap, ServerRequest
 from autograder.spec.curriculum import CURRICULUM_VARIABLE
@@ -54,12 +56,37 @@ class Launched:
     reap: Callable[[], int | None]
 
 
+class _Forked:
+    """A fork of this process, with as much of `Popen` as a fork server needs."""
+
+    def __init__(self, pid: int) -> None:
+        self.pid = pid
+        self._has_ended = False
+
+    def poll(self, options: int | None = None) -> int | None:
+        """None while it runs."""
+        if not self._has_ended:
+            with suppress(ChildProcessError):  # another thread has waited for it
+                if not os.waitpid(self.pid, os.WNOHANG if options is None else options)[0]:
+                    return None
+            self._has_ended = True
+        return 0
+
+    def wait(self) -> None:
+        self.poll(0)
+
+    def kill(self) -> None:
+        if self.poll() is None:
+            with suppress(ProcessLookupError):
+                os.kill(self.pid, signal.SIGKILL)
+
+
 def _run_module(module: str, *arguments: str, **options: Any) -> subprocess.Popen[bytes]:
     environment = {name: os.environ[name] for name in _INHERITED.split() if name in os.environ}
     environment["PYTHONPATH"] = os.pathsep.join(str(Path(entry)) for entry in sys.path if entry)
     environment[CURRICULUM_VARIABLE] = _preloaded.curriculum
     process = subprocess.Popen(
-        [sys.executable, "-m", f"{__package__}.{module}", *arguments],
+        [sys.executable, "-m", module, *arguments],
         env=environment | _FIXED,
         start_new_session=True,  # the terminal's signals must not look like a learner's crash
         **options,
@@ -68,20 +95,22 @@ def _run_module(module: str, *arguments: str, **options: Any) -> subprocess.Pope
     return process
 
 
+def start_server(module: str) -> tuple[subprocess.Popen[bytes], socket.socket]:
+    """A process that runs a module, and a socket. The module's argument is the other end."""
+    ours, theirs = socket.socketpair()
+    with theirs:
+        nowhere = dict.fromkeys(("stdin", "stdout"), subprocess.DEVNULL)
+        descriptor = theirs.fileno()
+        return _run_module(module, str(descriptor), pass_fds=[descriptor], **nowhere), ours
+
+
 class _ForkServer:
     """The grader's side of `fork_server`."""
 
-    def __init__(self) -> None:
-        self._socket, theirs = socket.socketpair()
-        with theirs:
-            nowhere = dict.fromkeys(("stdin", "stdout"), subprocess.DEVNULL)
-            descriptor = theirs.fileno()
-            self.process = _run_module(
-                "fork_server", str(descriptor), pass_fds=[descriptor], **nowhere
-            )
-        self._channel = Channel(self._socket.fileno(), self._socket.fileno())
+    def __init__(self, process: subprocess.Popen[bytes] | _Forked, ours: socket.socket) -> None:
+        self.process, self._socket = process, ours
+        self._channel = Channel(ours.fileno(), ours.fileno())
         self._asking = threading.Lock()
-        self.tell(_preloaded)
 
     def tell(self, request: ServerRequest) -> None:
         """If the server has gone, the next request that needs an answer finds that out."""
@@ -114,7 +143,7 @@ class _ForkServer:
 def _spawn() -> Launched:
     (their_incoming, outgoing), (incoming, their_outgoing) = os.pipe(), os.pipe()
     try:
-        process = _run_module("spawned", stdin=their_incoming, stdout=their_outgoing)
+        process = _run_module(f"{__package__}.spawned", stdin=their_incoming, stdout=their_outgoing)
     finally:
         Channel(their_incoming, their_outgoing).close()
     return Launched(process.pid, Channel(incoming, outgoing), process.wait)
@@ -122,7 +151,7 @@ def _spawn() -> Launched:
 
 _lock = threading.Lock()
 _interrupted = threading.Event()
-_processes: WeakSet[subprocess.Popen[bytes]] = WeakSet()
+_processes: WeakSet[subprocess.Popen[bytes] | _Forked] = WeakSet()
 _preloaded = Preload()
 _server: _ForkServer | None = None
 
@@ -169,7 +198,8 @@ def _running_server() -> _ForkServer | None:
     if _interrupted.is_set():
         raise GraderFault("grading was interrupted")
     if FORKS and not fork_server_pid():
-        _server = _ForkServer()
+        _server = _ForkServer(*start_server(fork_server.__name__))
+        _server.tell(_preloaded)
     return _server if FORKS else None
 
 
@@ -181,8 +211,28 @@ def prepare(preload: Preload) -> None:
         if _preloaded.curriculum != before.curriculum:
             stop()
         elif _preloaded != before and _server and fork_server_pid():
-            _server.tell(Preload(preload.lessons - before.lessons, preload.imports))
+            _server.tell(
+                Preload(preload.lessons - before.lessons, preload.imports - before.imports)
+            )
         _running_server()
+
+
+def fork_server_from_here(preload: Preload, grader: socket.socket) -> None:
+    """Load all this here, and fork the fork server, so that the two load torch once between them.
+
+    Learners' processes inherit this one's memory. So it must come from `start_server`, and have
+    read no job from `grader` yet.
+    """
+    global _preloaded, _server
+    fork_server.warm(preload)
+    ours, theirs = socket.socketpair()
+    with theirs:
+        if not (pid := os.fork()):
+            grader.close()
+            ours.close()
+            fork_server.serve(theirs)
+    _preloaded, _server = preload, _ForkServer(_Forked(pid), ours)
+    _processes.add(_server.process)
 
 
 def launch() -> Launched:

@@ -44,7 +44,7 @@ class Preload(msgspec.Struct, tag=True, frozen=True):
     """What the fork server gets ready, so that no submission pays for it."""
 
     lessons: frozenset[str] = frozenset()
-    imports: frozenset[str] = frozenset()  # import statements
+    imports: frozenset[str] = frozenset()  # statements that load libraries
     curriculum: str = ""  # its import path
 
     def __or__(self, other: "Preload") -> "Preload":

@@ -21,19 +21,15 @@ class Seen:
 
 
 class SeenNotebooks:
-    """`stored` gives the records' copy of the notebook with a digest and size, if they have one.
-
-    `on_new` is told the lesson of each notebook that they do not have.
-    """
+    """`stored` gives the records' copy of the notebook with a digest and size, if any."""
 
     def __init__(
         self,
         memo: Memo,
         masters: Mapping[str, Master],
         stored: Callable[[str, int], Path | None],
-        on_new: Callable[[str], None],
     ) -> None:
-        self._memo, self._stored, self._on_new = memo, stored, on_new
+        self._memo, self._stored = memo, stored
         self._editions = stamp_of([each.edition for each in masters.values()])
 
     def find(self, entry: Entry) -> tuple[Seen, Path] | None:
@@ -50,5 +46,3 @@ class SeenNotebooks:
 
     def add(self, entry: Entry, lesson: str, digest: str) -> None:
         self._memo.keep(f"file {entry.name}", self._editions, Seen(lesson, digest, entry.state))
-        if not self._stored(digest, entry.size):
-            self._on_new(lesson)

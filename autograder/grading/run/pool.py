@@ -13,6 +13,7 @@ from autograder.grading.run.cache import Cache
 from autograder.grading.run.jobs import Job, Outcome
 from autograder.sandbox import launcher
 from autograder.sandbox.settings import Preload, SandboxSettings
+from autograder.sandbox.slow_imports import slow_imports
 
 T = TypeVar("T")
 
@@ -31,9 +32,19 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def default_workers() -> int:
+    """One more than there are cores, since a process is idle while its evidence is judged."""
+    return usable_cores() + 1
+
+
+def _with_slow_imports(preload: Preload, job: Job) -> Preload:
+    needed = slow_imports(snippet.source for snippet in job.program)
+    return preload | Preload(imports=needed, curriculum=preload.curriculum)
+
+
 def run_here(job: Job, settings: SandboxSettings, preload: Preload) -> Outcome:
     """Grade one job on this machine."""
-    launcher.prepare(preload)
+    launcher.prepare(_with_slow_imports(preload, job))
     # Only now, so that torch loads here while it is loading in the fork server.
     from autograder.grading.run.scoring import run_job
 
@@ -59,8 +70,7 @@ class LocalRunner:
     def __init__(
         self, settings: SandboxSettings, preload: Preload, workers: int | None = None
     ) -> None:
-        # One more than there are cores, since a process is idle while its evidence is judged.
-        workers = workers or usable_cores() + 1
+        workers = workers or default_workers()
         self.capacity = 2 * workers
         self._settings, self._preload = settings, preload
         self._threads = ThreadPoolExecutor(workers)
