@@ -1,14 +1,16 @@
 """The course's recipe beside the textbook one, and the presets' error rates.
 
-python -m benchmarks.training                the race, then the five-minute preset (17 minutes)
-python -m benchmarks.training --seconds 20   a shorter race
+python -m benchmarks.training                           the race, then the five-minute preset
+python -m benchmarks.training --presets                 the race alone, about two minutes
+python -m benchmarks.training --seconds 0               the preset alone, scored on the test split
+python -m benchmarks.training --seconds 0 --steps 100   only the time of its first steps
+python -m benchmarks.training --presets --seconds 600 --first-steps 500   a longer race
 """
 
 import argparse
 import math
 import time
 from collections.abc import Iterator
-from dataclasses import replace
 
 import torch
 import torch.nn.functional as F
@@ -29,7 +31,7 @@ from course_lib.training import (
 from course_lib.training.loop import trim
 
 CPU = torch.device("cpu")
-BATCH_ROWS, PEAK_RATE, WARMUP_STEPS = 128, 2e-3, 400
+BATCH_ROWS, PEAK_RATE, MOST_WARMUP_STEPS = 128, 2e-3, 400
 
 
 class Textbook(nn.Module):
@@ -72,8 +74,9 @@ def textbook_error_rate(corpus: Corpus, size: Size, seconds: float) -> float:
     torch.manual_seed(0)
     model = Textbook(corpus, size)
     adam = torch.optim.Adam(model.parameters(), PEAK_RATE, betas=(0.9, 0.98), eps=1e-9)
+    warmup = min(MOST_WARMUP_STEPS, 1.5 * seconds)  # or a short race would be all warm-up
     schedule = torch.optim.lr_scheduler.LambdaLR(
-        adam, lambda step: min((step + 1) / WARMUP_STEPS, math.sqrt(WARMUP_STEPS / (step + 1)))
+        adam, lambda step: min((step + 1) / warmup, math.sqrt(warmup / (step + 1)))
     )
     deadline = time.perf_counter() + seconds
     for source, target in random_batches(corpus):
@@ -100,16 +103,16 @@ def timed_run(corpus: Corpus, preset: Preset) -> tuple[nn.Module, float]:
     return model, time.perf_counter() - started
 
 
-def race(corpus: Corpus, backwards: Corpus, seconds: float, first_steps: int) -> None:
+def race(corpus: Corpus, seconds: float, first_steps: int) -> None:
     """Both sides have the same shape, decode greedily, and are scored on the validation split."""
     preset = PRESETS["quick"]
+    backwards = preset.prepare(corpus)
+    _ = corpus.training_ids, backwards.training_ids  # made now, before either clock starts
     goal = textbook_error_rate(corpus, preset.size, seconds)
     # The schedule needs its length in advance, so each attempt is a whole run from nothing.
     steps, taken = first_steps, 0.0
     while taken < seconds:
-        model, taken = timed_run(
-            backwards, replace(preset, recipe=replace(preset.recipe, steps=steps))
-        )
+        model, taken = timed_run(backwards, preset.with_steps(steps))
         result = evaluate(model, backwards, backwards.validation)
         print(f"recipe, {describe(model)}: {steps:,} steps in {taken:.1f} s, {result}")
         if result.word_error_rate <= goal:
@@ -119,11 +122,15 @@ def race(corpus: Corpus, backwards: Corpus, seconds: float, first_steps: int) ->
     print("The recipe did not match the textbook in the same time.")
 
 
-def report_preset(name: str, corpus: Corpus) -> None:
-    model, taken = timed_run(corpus, PRESETS[name])
-    print(f"{name} preset, {describe(model)}: trained in {taken:.0f} s")
-    print(f"  test split, greedy: {evaluate(model, corpus, corpus.test)}")
-    print(f"  test split, beams: {evaluate(model, corpus, corpus.test, beam_decode)}")
+def report_preset(name: str, corpus: Corpus, steps: int | None) -> None:
+    preset = PRESETS[name].on(CPU).with_steps(steps)
+    corpus = preset.prepare(corpus)
+    _ = corpus.training_ids  # made before the clock starts
+    model, taken = timed_run(corpus, preset)
+    print(f"{name} preset, {describe(model)}: {preset.recipe.steps:,} steps in {taken:.1f} s")
+    if steps is None:
+        print(f"  test split, greedy: {evaluate(model, corpus, corpus.test)}")
+        print(f"  test split, four beams: {evaluate(model, corpus, corpus.test, beam_decode)}")
 
 
 def describe(model: nn.Module) -> str:
@@ -134,21 +141,20 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
-    parser.add_argument("--seconds", type=float, default=600, help="the textbook's; 0 for no race")
-    parser.add_argument("--first-steps", type=int, default=500, help="the recipe's first attempt")
+    parser.add_argument("--seconds", type=float, default=80, help="the textbook's; 0 for no race")
+    parser.add_argument("--first-steps", type=int, default=100, help="the recipe's first attempt")
     parser.add_argument("--presets", nargs="*", choices=list(PRESETS), default=["standard"])
+    parser.add_argument("--steps", type=int, help="time this many of a preset's, and score nothing")
     parser.add_argument("--threads", type=int, default=2)
     options = parser.parse_args()
     torch.set_num_threads(options.threads)
     print(f"torch {torch.__version__}, {options.threads} threads, bf16: {has_native_bfloat16(CPU)}")
     corpus = load_pronunciations()
-    backwards = PRESETS["quick"].prepare(corpus)
-    _ = corpus.training_ids, backwards.training_ids  # made now, before either clock starts
     print(corpus)
     if options.seconds:
-        race(corpus, backwards, options.seconds, options.first_steps)
+        race(corpus, options.seconds, options.first_steps)
     for name in options.presets:
-        report_preset(name, PRESETS[name].prepare(corpus))
+        report_preset(name, corpus, options.steps)
 
 
 if __name__ == "__main__":

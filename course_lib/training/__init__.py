@@ -1,4 +1,4 @@
-"""Training the reference Transformer, or a learner's own. The speed comes from the recipe."""
+"""Training the reference Transformer, or a learner's own."""
 
 from course_lib.training.batching import batches_by_length
 from course_lib.training.checkpoints import CheckpointError, load_checkpoint

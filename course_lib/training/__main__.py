@@ -2,11 +2,11 @@
 
 import argparse
 import sys
-from dataclasses import replace
 
 from course_lib.data import load_pairs, load_pronunciations
 from course_lib.data.two_columns import SPLITTERS
-from course_lib.training import PRESETS, beam_decode, evaluate, new_model, train
+from course_lib.training import PRESETS, beam_decode, best_device, evaluate, new_model, train
+from course_lib.training.presets import preset_for
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -27,10 +27,9 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("--test", action="store_true", help="score the test split, not validation")
     options = parser.parse_args(arguments)
 
-    preset = PRESETS[options.preset]
     try:
-        steps = preset.recipe.steps if options.steps is None else options.steps
-        recipe = replace(preset.recipe, steps=steps)
+        preset = preset_for(options.preset, best_device(), options.checkpoint)
+        recipe = preset.with_steps(options.steps).recipe
         if options.data:
             corpus = load_pairs(options.data, options.source, options.target, options.header)
         else:

@@ -5,7 +5,7 @@ import os
 import pickle
 import zlib
 from collections.abc import Callable, Iterator
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -19,7 +19,7 @@ from course_lib.model import Transformer
 from course_lib.training.hardware import best_device
 from course_lib.training.history import History
 from course_lib.training.optimizer import RecipeOptimizer
-from course_lib.training.recipe import Size, new_model
+from course_lib.training.recipe import Recipe, Size, new_model
 
 # Edited data is still the same data if it has most of a sample of the old rows.
 SAMPLED_ROWS, LEAST_SHARED = 200, 0.8
@@ -119,6 +119,12 @@ def load_checkpoint(
     return model.to(best_device()).eval(), vocabularies
 
 
+def saved_recipe(path: Path) -> Recipe:
+    """The recipe of the run in a checkpoint."""
+    run = _read(path)["run"]
+    return Recipe(**{field.name: run[field.name] for field in fields(Recipe)})
+
+
 def _read(path: Path) -> dict[str, Any]:
     if not path.exists():
         raise CheckpointError(f"There is no file {path}.")
@@ -128,6 +134,7 @@ def _read(path: Path) -> dict[str, Any]:
         state = None
     if not isinstance(state, dict) or not {"run", "model", "optimizers", "history"} <= state.keys():
         raise CheckpointError(f"{path} is damaged or is not a checkpoint. Name another file.")
+    state["run"].setdefault("unpadded", False)  # the first release had no such setting
     return state
 
 
@@ -159,7 +166,8 @@ def _size(state: dict[str, Any]) -> Size:
     n_heads = int(said[f"{block}.self_attn.n_heads"])
     dropout = max((float(value) for name, value in said.items() if name.endswith(".p")), default=0)
     norm_first = "encoder.final_norm.weight" in weights
-    return Size(encoder_layers, decoder_layers, d_model, n_heads, d_ff, dropout, norm_first)
+    ngrams = "source_embedding.ngrams.weight" in weights
+    return Size(encoder_layers, decoder_layers, d_model, n_heads, d_ff, dropout, norm_first, ngrams)
 
 
 def _describe(model: nn.Module) -> list[str]:

@@ -13,8 +13,9 @@ import torch
 from torch import Tensor, nn
 from tqdm import tqdm
 
-from course_lib.data.corpus import PAD_ID, START_ID, Corpus
+from course_lib.data.corpus import END_ID, PAD_ID, START_ID, Corpus
 from course_lib.errors import OneSentence, Stopped
+from course_lib.speed.unpadded import without_padding
 from course_lib.training.checkpoints import Checkpoint
 from course_lib.training.hardware import best_device, has_native_bfloat16, own_random_numbers
 from course_lib.training.history import History
@@ -43,8 +44,8 @@ class Run:
         self.device = torch.device(device) if device else best_device()
         self.model = model.to(self.device)
         self.is_mixed = recipe.mixed_precision and has_native_bfloat16(self.device)
-        dtype = torch.bfloat16 if self.is_mixed else torch.float32
-        self.optimizer = RecipeOptimizer(model, recipe, parts, dtype)
+        self.dtype = torch.bfloat16 if self.is_mixed else torch.float32
+        self.optimizer = RecipeOptimizer(model, recipe, parts, self.dtype)
         self.file = (
             Checkpoint(Path(checkpoint), model, self.optimizer, corpus) if checkpoint else None
         )
@@ -80,12 +81,14 @@ class Run:
         recipe, history, done = self.recipe, self.history, len(self.history)
         batches = islice(shuffled_batches(self.corpus, recipe, self.parts), done, recipe.steps)
         started = time.perf_counter() - (history.seconds[-1] if done else 0.0)
-        self.model.train()
+        model = self.model.train()
+        if recipe.unpadded:
+            model = without_padding(model, END_ID, self.dtype)
         watch(done)
         with _bar(done, recipe.steps, progress) as bar, own_random_numbers(self.device) as seed:
             for step, rows in enumerate(batches, start=done):
                 seed(recipe.seed_at(step))  # a resumed run draws the same dropout
-                history.losses.append(self._step(step, rows))
+                history.losses.append(self._step(model, step, rows))
                 history.gradient_norms.append(self.optimizer.gradient_norm)
                 history.seconds.append(time.perf_counter() - started)
                 bar.set_postfix_str(f"loss {history.loss:.3f}", refresh=False)
@@ -97,12 +100,12 @@ class Run:
                 if is_due and self.file:
                     self.file.save(history)
 
-    def _step(self, step: int, rows: Tensor) -> float:
+    def _step(self, model: nn.Module, step: int, rows: Tensor) -> float:
         source, target = (trim(ids[rows]).to(self.device) for ids in self.corpus.training_ids)
         self.optimizer.set_rates(step)
         with torch.enable_grad(), torch.autocast(self.device.type, torch.bfloat16, self.is_mixed):
             loss = self.parts.train_step(
-                self.model, self.optimizer, source, target, START_ID, PAD_ID, self._loss
+                model, self.optimizer, source, target, START_ID, PAD_ID, self._loss
             )
         if not math.isfinite(loss) or math.isinf(self.optimizer.gradient_norm):
             raise BlewUp(
@@ -169,16 +172,26 @@ def train(
 def shuffled_batches(corpus: Corpus, recipe: Recipe, parts: Parts) -> Iterator[Tensor]:
     """The rows of corpus.training_ids for each batch, pass after pass without end.
 
-    Only the sources are matched in length. A batch of equally long targets would teach the
+    At most the sources are matched in length. A batch of equally long targets would teach the
     model where to end for that batch alone, and the next batch would teach it otherwise.
     """
     lengths = (corpus.training_ids[0] != PAD_ID).sum(dim=1)
     for epoch in count():
         seed = recipe.seed_at(epoch)
         order = torch.randperm(len(lengths), generator=torch.Generator().manual_seed(seed))
-        batches = list(parts.batches_by_length(lengths[order].tolist(), recipe.batch_tokens))
-        random.Random(seed).shuffle(batches)
-        yield from (order[batch] for batch in batches)
+        if recipe.unpadded:
+            yield from _even_batches(order, lengths[order], recipe.batch_tokens)
+        else:
+            batches = list(parts.batches_by_length(lengths[order].tolist(), recipe.batch_tokens))
+            random.Random(seed).shuffle(batches)
+            yield from (order[batch] for batch in batches)
+
+
+def _even_batches(rows: Tensor, lengths: Tensor, tokens: int) -> tuple[Tensor, ...]:
+    """Cut the rows into runs of about `tokens` tokens, with no small one left over."""
+    ends, total = lengths.cumsum(dim=0) - 1, int(lengths.sum())
+    batch_of_row = ends * math.ceil(total / tokens) // total
+    return rows.split(batch_of_row.unique_consecutive(return_counts=True)[1].tolist())
 
 
 def trim(ids: Tensor) -> Tensor:

@@ -10,6 +10,7 @@ from torch import nn
 from course_lib.data.corpus import Corpus, Vocabularies
 from course_lib.errors import InputError
 from course_lib.model import Transformer
+from course_lib.ngrams import NgramEmbedding
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Size:
     d_ff: int = 256
     dropout: float = 0.0
     norm_first: bool = True
+    ngrams: bool = False  # whether the source has an NgramEmbedding
 
     def __post_init__(self) -> None:
         if not 1 <= self.decoder_layers <= self.encoder_layers:
@@ -36,7 +38,7 @@ class Recipe:
     """The settings of one run. Both rates are peaks of the same schedule."""
 
     steps: int
-    batch_tokens: int = 1024  # source tokens in a batch, padding included
+    batch_tokens: int = 1024  # source tokens in a batch, padding included unless `unpadded`
     muon_rate: float | None = 0.02  # for the blocks' matrices; None leaves them to AdamW
     adam_rate: float = 0.003
     warmup: float = 0.03  # as a share of the steps
@@ -45,6 +47,7 @@ class Recipe:
     max_norm: float = 1.0
     mixed_precision: bool = True  # only where the hardware has bfloat16
     seed: int = 0
+    unpadded: bool = False  # batches mix all lengths, and padding is neither counted nor computed
 
     def __post_init__(self) -> None:
         if not all(isinstance(n, int) and n > 0 for n in (self.steps, self.batch_tokens)):
@@ -88,5 +91,7 @@ def new_model(
             *vocabularies, size.encoder_layers, *widths, size.dropout, size.norm_first
         )
         del model.decoder.layers[size.decoder_layers :]
+        if size.ngrams:
+            model.source_embedding = NgramEmbedding(vocabularies[0], size.d_model)
         initialize(model)
     return model

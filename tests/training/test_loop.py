@@ -37,10 +37,10 @@ def run(corpus, recipe=SHORT, size=TINY, *parts, device="cpu", **options):
 
 
 @pytest.mark.parametrize("device", DEVICES)
-@pytest.mark.parametrize("mixed_precision", [False, True])
-def test_it_learns_unseen_words(corpus, device, mixed_precision):
-    recipe = Recipe(200, batch_tokens=128, adam_rate=0.01, mixed_precision=mixed_precision)
-    model, history = run(corpus, recipe, device=device)
+@pytest.mark.parametrize("change", [{}, {"mixed_precision": False}, {"unpadded": True}])
+def test_it_learns_unseen_words(corpus, device, change):
+    recipe = Recipe(200, batch_tokens=128, adam_rate=0.01, **change)
+    model, history = run(corpus, recipe, replace(TINY, ngrams=recipe.unpadded), device=device)
     assert len(history) == 200
     assert all(p.dtype == torch.float32 and p.device.type == device for p in model.parameters())
     assert evaluate(model, corpus, corpus.test).word_error_rate < 0.2
@@ -48,9 +48,10 @@ def test_it_learns_unseen_words(corpus, device, mixed_precision):
 
 
 @pytest.mark.parametrize("device", DEVICES)
-@pytest.mark.parametrize("muon_rate", [0.02, None])
-def test_a_resumed_run_ends_where_an_unbroken_one_does(corpus, tmp_path, device, muon_rate):
-    recipe, size = replace(SHORT, steps=12, muon_rate=muon_rate), replace(TINY, dropout=0.3)
+@pytest.mark.parametrize("change", [{}, {"muon_rate": None}, {"unpadded": True}])
+def test_a_resumed_run_ends_where_an_unbroken_one_does(corpus, tmp_path, device, change):
+    recipe = replace(SHORT, steps=12, **change)
+    size = replace(TINY, dropout=0.3, ngrams=recipe.unpadded)
     options = {"checkpoint": tmp_path / "new folder" / "run.pt", "save_every": 3, "device": device}
     unbroken, expected = run(corpus, recipe, size, device=device)
     with pytest.raises(KeyboardInterrupt):

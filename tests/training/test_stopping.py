@@ -57,7 +57,7 @@ def test_a_stopped_run_says_where_and_goes_on_without_a_file(corpus, monkeypatch
     torch.testing.assert_close(stopped.model.state_dict(), unbroken.state_dict(), atol=0, rtol=0)
 
 
-@pytest.mark.parametrize("size", [SIZE, Size(1, 1, 8, 4, 12)])
+@pytest.mark.parametrize("size", [SIZE, Size(1, 1, 8, 4, 12, ngrams=True)])
 def test_a_checkpoint_alone_gives_the_model_and_its_vocabularies(corpus, tmp_path, size):
     model, _ = run(corpus, tmp_path / "run.pt", size=size)
     loaded, vocabularies = load_checkpoint(tmp_path / "run.pt")
