@@ -1,6 +1,7 @@
 """The `transformer-course` command."""
 
 import argparse
+import gc
 import io
 import sys
 from collections.abc import Sequence
@@ -66,6 +67,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A Windows pipe cannot encode every learner's name, nor the reports' ticks.
         sys.stdout.reconfigure(errors="replace")
+    gc.set_threshold(50_000)  # a term's records are a million objects, and none is garbage
     try:
         return COMMANDS[options.command].run(options)
     except (UserError, OSError) as error:

@@ -1,7 +1,6 @@
 """Grade a class's notebooks: a folder, a downloaded zip or one notebook."""
 
 import argparse
-import gc
 import math
 import sys
 from functools import partial
@@ -57,7 +56,6 @@ def run(options: argparse.Namespace) -> int:
 
     if options.path and not options.scheduler:
         start_early()
-    gc.set_threshold(50_000)  # a class's syntax trees are many objects and little garbage
 
     from autograder.commands.printing import print_published
     from autograder.grading.pipeline import Request, grade

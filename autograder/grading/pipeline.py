@@ -65,7 +65,7 @@ def _take_in(term: Term, request: Request, confined_by: Confinement) -> Run:
         rosters.keep_roster(store, roster, run.number)
     if path:
         enrolled = [row for each in rosters.standing_rosters(store) for row in each]
-        seen = SeenNotebooks(store.memo, masters, store.stored_notebook)
+        seen = SeenNotebooks(store.memo, masters, store.has_notebook)
         with open_download(path, masters, enrolled, request.out, seen) as download:
             source = ways_to(path, request.out)[0]
             run = receive(store, download, masters, replace(run, source=source), lesson)

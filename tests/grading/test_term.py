@@ -281,6 +281,7 @@ def test_nbgraders_exchange_can_address_the_feedback_of_each_new_submission(inst
         instructor.grade({f"a/{ONE}/{name}": sent[name] for name in sent}, "course/submitted")
         kept = instructor.course / f"autograded/a/{ONE}/submission_secret.txt"
         assert kept.read_text(encoding="utf-8") == secret
+        assert "submission_secret" not in instructor.report()
 
 
 def test_only_files_that_can_decide_a_result_change_the_fingerprint(tmp_path):

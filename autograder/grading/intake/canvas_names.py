@@ -53,6 +53,10 @@ def _readings(name: str) -> list[Reading]:
     return [each for each in readings if each.sender.name or name.startswith("_")]
 
 
+def may_be_canvas(name: str) -> bool:
+    return bool(_readings(name))
+
+
 def _nearest(readings: list[Reading], clear: Sequence[Reading]) -> list[Reading]:
     """The readings whose numbers are of the size that the download's other files have."""
     if not clear:

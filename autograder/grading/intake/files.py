@@ -10,7 +10,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 from typing import IO
 
@@ -25,6 +25,7 @@ _CLUTTER = frozenset({"__macosx", "__pycache__", "thumbs.db", "desktop.ini"})
 _ESCAPES = re.compile(r"^/|^[A-Za-z]:/|(?:^|/)\.\.(?:/|$)")
 _LINK = "it is a link, and links are not followed"
 _NAMES_ARE_UTF8 = 0x800
+_BUFFER_BYTES = 4096  # naming it saves asking the system about each file
 _CLOCK_TICK_SECONDS = 2  # of the coarsest file systems
 
 
@@ -53,14 +54,14 @@ class Entry:
     problem: str = ""
     state: FileState = ()  # if there is one, any change of the content changes it
 
-    @cached_property
+    @property
     def name(self) -> str:
         return "/".join(self.parts)
 
     def has_suffix(self, *suffixes: str) -> bool:
         return not self.is_folder and self.parts[-1].lower().endswith(suffixes)
 
-    @cached_property
+    @property
     def may_hold_work(self) -> bool:
         return self.has_suffix(".ipynb", ".zip")
 
@@ -86,7 +87,7 @@ def file_entry(path: Path | os.DirEntry[str], *folders: str) -> Entry:
     # change that a copy cannot set back.
     is_settled = os.name == "posix" and found.st_ctime < time.time() - _CLOCK_TICK_SECONDS
     state = file_state(found) if is_settled else ()
-    opener = partial(open, os.fspath(path), "rb")
+    opener = partial(open, os.fspath(path), "rb", _BUFFER_BYTES)
     return Entry((*folders, _clean(path.name)), found.st_size, opener, state=state)
 
 

@@ -4,12 +4,12 @@ import re
 import warnings
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import PurePosixPath
 
 from autograder.grading.intake.files import READ_ERRORS, Entry
-from autograder.grading.intake.names import Origin, parse_time, read_names
+from autograder.grading.intake.names import Origin, may_be_downloaded, parse_time, read_names
 from autograder.grading.intake.roster import Enrolled
 from autograder.grading.intake.senders import Sender
 from autograder.grading.intake.table import plain
@@ -17,6 +17,7 @@ from autograder.grading.model import Notice
 
 _TIMESTAMP = "timestamp.txt"
 _AS_NBGRADER_WRITES = re.compile(r"(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(?:\.\d{6})?) UTC", re.ASCII)
+EXCHANGE_SECRET = "submission_secret.txt"  # nbgrader adds one, as it does the timestamp
 _SUBMITTED = "submitted"
 _DOWNLOAD_INDEX = "index.html"  # Brightspace adds one
 
@@ -103,28 +104,29 @@ def _time_in(text: str) -> datetime:
         return parse_time(text)
 
 
-def _stamped(origin: Origin, stamp: Entry | None) -> Origin:
+def _stamped(sender: Sender, stamp: Entry | None) -> Origin:
     if stamp is None:
-        return origin
+        return Origin(sender)
     text = _start_of(stamp).strip()
     try:
         time = _time_in(text)
     except (ValueError, OverflowError, Warning):
         cause = f"its {_TIMESTAMP}, {text[:40]!r}, cannot be read as a time"
-        return replace(origin, problem=f"has no submission time: {cause}")
-    return replace(origin, submitted_at=time if time.tzinfo else time.replace(tzinfo=UTC))
+        return Origin(sender, problem=f"has no submission time: {cause}")
+    return Origin(sender, time if time.tzinfo else time.replace(tzinfo=UTC))
 
 
 def _in_folders(entries: Sequence[Entry], depth: int) -> Iterator[tuple[Entry, Origin]]:
     stamps = {entry.parts[:-1]: entry for entry in entries if entry.parts[-1] == _TIMESTAMP}
-    for entry in entries:
-        if _is_inside(entry, depth):
-            origin = Origin(
-                Sender("", entry.parts[depth]), is_receipt=entry.parts[-1] == _TIMESTAMP
-            )
+    for name, theirs in _children(entries, depth).items():
+        sender = Sender("", name)
+        receipt = Origin(sender, is_receipt=True)
+        for entry in (each for each in theirs if _is_inside(each, depth)):
+            if entry.parts[-1] in (_TIMESTAMP, EXCHANGE_SECRET):
+                yield entry, receipt
+                continue
             folders = (entry.parts[:end] for end in range(len(entry.parts) - 1, depth, -1))
-            stamp = next((stamps[folder] for folder in folders if folder in stamps), None)
-            yield entry, origin if origin.is_receipt else _stamped(origin, stamp)
+            yield entry, _stamped(sender, next(filter(None, map(stamps.get, folders)), None))
 
 
 def _loose(
@@ -147,8 +149,9 @@ def read_layout(
 ) -> Layout:
     """`name` is that of the folder or zip that the entries came from."""
     notices = []
-    owned = list(_downloaded(entries, 0, lessons, roster))
-    work = sum(entry.may_hold_work for entry in entries)
+    is_download = any(map(may_be_downloaded, {part for each in entries for part in each.parts}))
+    owned = list(_downloaded(entries, 0, lessons, roster)) if is_download else []
+    work = sum(entry.may_hold_work for entry in entries) if owned else 0
     if owned and 2 * sum(entry.may_hold_work for entry, _ in owned) >= work:
         cause = f"its name does not follow {owned[0][1].sender.system.title()}'s pattern"
         entries = [entry for entry in entries if entry.parts[-1] != _DOWNLOAD_INDEX]

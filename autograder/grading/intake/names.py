@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from autograder.grading.intake.canvas_names import Reading, read_canvas_names
+from autograder.grading.intake.canvas_names import Reading, may_be_canvas, read_canvas_names
 from autograder.grading.intake.roster import Enrolled
 from autograder.grading.intake.senders import Sender
 
@@ -83,6 +83,12 @@ def _blackboard_users(
         users.setdefault(prefix, (prefix.removeprefix(assignment), ""))
     names = {user: name for user, name in users.values() if name}
     return {prefix: (user, names.get(user, "")) for prefix, (user, _) in users.items()}
+
+
+def may_be_downloaded(name: str) -> bool:
+    """Whether `read_names` could find an origin for it, among any other names."""
+    patterns = _BLACKBOARD, _MOODLE, _BRIGHTSPACE
+    return any(each.fullmatch(name) for each in patterns) or may_be_canvas(name)
 
 
 def read_names(

@@ -30,15 +30,14 @@ class Upload:
     sender: Sender
     file: str  # its name in what the instructor gave us
     lesson: str = ""
-    path: Path | None = None  # a copy while the download is open; a damaged notebook has one too
+    path: Path | None = None  # a copy while the download is open, unless the records have it
     submitted_at: datetime | None = None  # with no zone, it is the course's local time
     marked_late: bool = False
     serial: int = 0  # Canvas's attachment id: grows with time, and outlasts anonymous marking
     problem: str = ""  # worded to follow "FILE was not graded: "
     may_hold_work: bool = True  # False for a PDF, say
     notices: tuple[Notice, ...] = ()  # the problem among them; `student` is left to the caller
-    digest: str = ""  # the SHA-256 of what is at `path`
-    is_stored: bool = False  # `path` is the records' own copy
+    digest: str = ""  # a notebook's SHA-256, damaged or not
 
 
 def _refused(upload: Upload, cause: object, may_hold_work: bool = True) -> Upload:
@@ -126,7 +125,7 @@ class UploadReader:
     def _notebook(self, upload: Upload, entry: Entry, origin: Origin) -> Upload:
         self._count(entry)
         if found := self.seen and self.seen.find(entry):
-            lesson, digest, path = found[0].lesson, found[0].digest, found[1]
+            lesson, digest, path = found.lesson, found.digest, None
         else:
             content = entry.read(entry.size)
             digest = hashlib.sha256(content).hexdigest()
@@ -149,6 +148,5 @@ class UploadReader:
             lesson=lesson,
             path=path,
             digest=digest,
-            is_stored=bool(found),
             notices=tuple(notices),
         )

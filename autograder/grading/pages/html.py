@@ -3,6 +3,9 @@
 from collections.abc import Iterable
 from functools import lru_cache, partial
 from pathlib import Path
+from urllib.parse import quote
+
+from markupsafe import Markup, escape
 
 from autograder.grading.pages.summary import ClassSummary
 from autograder.grading.pages.templating import answer_html, render
@@ -70,5 +73,15 @@ def lesson_feedback(grade: LessonGrade, term: Term) -> str:
 
 
 def write_report(out: Path, summary: ClassSummary) -> None:
-    names = {row.learner.id: row.learner.name or row.learner.id for row in summary.rows}
-    replace_file(out / REPORT_FILE, render(REPORT_FILE, summary=summary, names=names))
+    link = Markup('<a href="feedback/{}.html" title="{}">{}</a>').format
+    everyone = (row.learner for row in summary.rows)
+    links = {each.id: link(quote(each.id), each.id, each.name or each.id) for each in everyone}
+
+    def learner(student: str) -> Markup:
+        return links.get(student) or escape(student)
+
+    def learners(students: Iterable[str]) -> Markup:
+        return Markup("; ".join(map(learner, students)))
+
+    page = render(REPORT_FILE, summary=summary, learner=learner, learners=learners)
+    replace_file(out / REPORT_FILE, page)

@@ -5,11 +5,11 @@ import re
 from base64 import b64encode
 from collections.abc import Mapping
 from datetime import datetime
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, FileSystemBytecodeCache, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from autograder.checking.report import COLOURS, as_html, inline
@@ -53,6 +53,7 @@ def _moment(time: datetime) -> str:
 def _environment() -> Environment:
     environment = Environment(
         loader=PackageLoader("autograder.grading.pages"),
+        bytecode_cache=FileSystemBytecodeCache(),  # in a folder that only this user can open
         autoescape=True,
         auto_reload=False,
         undefined=StrictUndefined,
@@ -61,7 +62,7 @@ def _environment() -> Environment:
     )
     environment.globals.update(colours=COLOURS, script=_script, script_source=_script_source)
     environment.filters.update(
-        number=lambda value: number(value, decimals=2),
+        number=partial(number, decimals=2),
         lesson_title=cache(lesson_title),
         lesson_number=cache(lambda stem: lesson_number(stem) or stem),
         moment=_moment,

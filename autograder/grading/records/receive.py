@@ -76,8 +76,7 @@ def _is_worked(store: Store, masters: Mapping[str, Master], upload: Upload) -> b
     if stored and not stored.outcome.failure:
         return bool(stored.answered)
     with suppress(Exception):  # grading it will say what is wrong
-        assert upload.path
-        work = read_work(upload.path, masters, upload.lesson)
+        work = read_work(store.notebook_path(upload.digest), masters, upload.lesson)
         return bool(work.started or work.written)
     return True
 
@@ -87,9 +86,9 @@ def receive(
 ) -> Run:
     """Store every file as an attempt. Returns the run, with what the download was for."""
     for upload in download.uploads:
-        if upload.path and not upload.is_stored:
+        if upload.path:
             store.keep_notebook(upload.path.read_bytes())
-    content = digest(sorted((e.sender.label, e.digest) for e in download.uploads if e.path))
+    content = digest(sorted((e.sender.label, e.digest) for e in download.uploads if e.digest))
     # What a download was first taken to be for must not change with what has come since.
     earlier = [each.lessons for each in store.runs.all().values() if each.download == content]
     told = (lesson,) if lesson else earlier[-1] if earlier and len(earlier[-1]) == 1 else ()
@@ -128,8 +127,10 @@ def receive(
         identity = _identity(attempt)
         if same := known.get(identity):
             attempt = replace(same, last_run=run.number)
-        elif replaced and not upload.problem and upload.path:
-            old = is_superseded(upload.path, upload.lesson, masters, replaced)
+        elif replaced and not upload.problem and upload.digest:
+            old = is_superseded(
+                store.notebook_path(upload.digest), upload.lesson, masters, replaced
+            )
             attempt = replace(attempt, superseded=old)
         known[identity] = attempt
         number += not same

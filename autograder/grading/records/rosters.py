@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import cache, partial
+from typing import Any
 
 from autograder.grading.intake.roster import Enrolled
 from autograder.grading.intake.senders import Match, Sender, match_roster
@@ -74,6 +76,9 @@ def match_signatures(store: Store, regroup: Collection[str]) -> None:
     for key, signature in store.signatures.all().items() if rosters else ():
         by_assignment[signature.assignment][key] = signature
     keys = {row.id: row_key(row) for roster in rosters for row in roster}
+    best_matches = cache(
+        partial(_best_matches, rosters=rosters)
+    )  # most weeks have the same senders
     for assignment, signatures in by_assignment.items():
         # Senders of one assignment may be one learner, as with a folder of late work or a new
         # surname. They are rivals for a row only if a download could hold them both.
@@ -88,16 +93,17 @@ def match_signatures(store: Store, regroup: Collection[str]) -> None:
         matches: dict[Sender, Match] = {}
         for rounds in rivals.values():
             for senders in rounds:
-                matches |= _best_matches(senders.values(), rosters)
+                matches |= best_matches(tuple(senders.values()))
         for key, signature in signatures.items():
             match = matches[signature.sender]
-            if _takes(signature, match, assignment in regroup):
-                matched = replace(
-                    signature,
-                    rows=tuple(keys[row.id] for row in match.rows),
-                    group=match.group,
-                    possible=tuple(keys[row.id] for row in match.possible),
-                    doubt=match.doubt,
-                )
-                if matched != signature:
-                    store.signatures.put(key, matched)
+            rows = tuple(keys[row.id] for row in match.rows)
+            possible = tuple(keys[row.id] for row in match.possible)
+            said: dict[str, Any] = {
+                "rows": rows,
+                "group": match.group,
+                "possible": possible,
+                "doubt": match.doubt,
+            }
+            is_news = not said.items() <= vars(signature).items()
+            if is_news and _takes(signature, match, assignment in regroup):
+                store.signatures.put(key, replace(signature, **said))

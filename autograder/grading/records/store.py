@@ -96,21 +96,22 @@ class Store:
             self._briefs.put(key, brief)
         return brief
 
-    def notebook_path(self, digest: str) -> Path:
-        return Path(f"{self._notebooks}/{digest[:2]}/{digest}.ipynb")
+    def _place(self, digest: str) -> str:
+        return f"{self._notebooks}/{digest[:2]}/{digest}.ipynb"
 
-    def stored_notebook(self, digest: str, size: int) -> Path | None:
-        """Where the notebook is kept, unless it is missing or cut short."""
-        path = self.notebook_path(digest)
-        try:
-            return path if path.stat().st_size == size else None
+    def notebook_path(self, digest: str) -> Path:
+        return Path(self._place(digest))
+
+    def has_notebook(self, digest: str, size: int) -> bool:
+        try:  # a term asks thousands of times, and a Path is slow to make
+            return os.stat(self._place(digest)).st_size == size  # noqa: PTH116
         except FileNotFoundError:
-            return None
+            return False
 
     def keep_notebook(self, content: bytes) -> str:
         """Store a notebook, once however often it comes, and return its digest."""
         digest = hashlib.sha256(content).hexdigest()
-        if not self.stored_notebook(digest, len(content)):
+        if not self.has_notebook(digest, len(content)):
             replace_file(self.notebook_path(digest), content)
         return digest
 

@@ -13,6 +13,7 @@ from typing import Any
 from autograder.checking.report import as_html
 from autograder.checking.result import Result, as_text
 from autograder.errors import UserError
+from autograder.grading.intake.layout import EXCHANGE_SECRET
 from autograder.grading.records.answers import answer_digests
 from autograder.grading.records.entries import Assessment
 from autograder.masters import Master
@@ -23,7 +24,6 @@ from autograder.storage import replace_file
 from autograder.work import Work
 
 Json = dict[str, Any]  # a notebook, a cell or an output, as nbformat lays them out
-_EXCHANGE_SECRET = "submission_secret.txt"
 _MAX_SECRET_BYTES = 1024
 
 
@@ -56,8 +56,16 @@ def unscored_outputs(reason: str) -> list[Json]:
     return [{"output_type": "stream", "name": "stderr", "text": f"No score yet. {reason}"}]
 
 
+def _place(folder: Path, student: str, lesson: str) -> str:
+    return f"{folder}/autograded/{student}/{lesson}/{lesson}.ipynb"
+
+
 def autograded_path(folder: Path, student: str, lesson: str) -> Path:
-    return Path(f"{folder}/autograded/{student}/{lesson}/{lesson}.ipynb")
+    return Path(_place(folder, student, lesson))
+
+
+def is_written(folder: Path, student: str, lesson: str) -> bool:
+    return os.access(_place(folder, student, lesson), os.F_OK)
 
 
 def shown_answers(path: Path, master: Master) -> dict[str, str]:
@@ -75,7 +83,7 @@ def shown_answers(path: Path, master: Master) -> dict[str, str]:
 def remove_autograded(folder: Path, student: str, lesson: str) -> None:
     """Also removes the feedback that nbgrader made from it."""
     path = autograded_path(folder, student, lesson)
-    for each in (path, path.with_name("timestamp.txt"), path.with_name(_EXCHANGE_SECRET)):
+    for each in (path, path.with_name("timestamp.txt"), path.with_name(EXCHANGE_SECRET)):
         if each.exists():
             each.chmod(0o644)  # stock nbgrader leaves it read-only, and Windows would keep it
             each.unlink()
@@ -85,7 +93,7 @@ def remove_autograded(folder: Path, student: str, lesson: str) -> None:
 
 
 def _secret_in(*folders: str) -> bytes | None:
-    path = "/".join([*folders, _EXCHANGE_SECRET])  # a term has thousands, and a Path is slow
+    path = "/".join([*folders, EXCHANGE_SECRET])  # a term has thousands, and a Path is slow
     with suppress(OSError):
         found = os.lstat(path)
         if S_ISREG(found.st_mode) and found.st_size < _MAX_SECRET_BYTES:
@@ -100,10 +108,10 @@ def copy_exchange_secrets(folder: Path, lessons: Collection[str]) -> None:
     for student in [each.name for each in folder.glob("submitted/*")]:
         for lesson in lessons:
             secret = _secret_in(submitted, student, lesson)
-            if secret is not None and secret != _secret_in(autograded, student, lesson):
-                notebook = autograded_path(folder, student, lesson)
-                if notebook.exists():
-                    replace_file(notebook.with_name(_EXCHANGE_SECRET), secret)
+            if secret is None or secret == _secret_in(autograded, student, lesson):
+                continue
+            if is_written(folder, student, lesson):
+                replace_file(Path(autograded, student, lesson, EXCHANGE_SECRET), secret)
 
 
 def write_autograded(

@@ -135,7 +135,7 @@ def _lay_out(
                 continue
             enter(person, counted, last, inputs)
         submissions.pop(person.id, None)
-        if not autograded.autograded_path(folder, person.id, lesson).exists():
+        if not autograded.is_written(folder, person.id, lesson):
             yield person
     for student, submitted in submissions.items():
         owner = term.people.find(student)
