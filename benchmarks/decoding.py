@@ -118,7 +118,7 @@ def main() -> None:
     )
     print("| Model | Call | `transformers` | Ours | Ratio |\n|---|---|--:|--:|--:|")
     clock = time.process_time if options.cpu_time else time.perf_counter
-    for name in map(models.get, options.models):
+    for name in (models[short] for short in options.models):
         race(name, cases(name), clock)
     print("\nBoth sides wrote the same in every run.")
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import torch
 
+import course_lib
 from course_lib.decoding import Beams, Sampling, draw, generate
-from course_lib.encoder import EncoderBlock
 from course_lib.pretrained import DISTILGPT2, SMOLLM2, WHISPER, load, load_tokenizer, prompts
 from course_lib.pretrained.audio import RATE, read_audio
 from course_lib.pretrained.files import find
@@ -23,12 +23,13 @@ Ids = list[list[int]]
 
 
 def own_parts(name: str) -> dict[str, Any]:
-    """What lessons 10 and 11 pass to load: the reference code, but not known for the reference."""
+    """All that lessons 10 and 11 invite a learner to pass: the reference code, in disguise."""
     if name == SMOLLM2:
         ids = ["RMSNorm", "SwiGLU", "rotate", "GroupedQueryAttention", "tiled_attention"]
     else:
         ids = ["EncoderBlock", "LearnedEmbedding", "split_qkv", "CausalLM"]
-    references = {each: getattr(Parts(EncoderBlock=EncoderBlock), each) for each in ids}
+        ids += ["MultiHeadAttention", "FeedForward", "LayerNorm"]
+    references = {each: getattr(Parts(), each) or getattr(course_lib, each) for each in ids}
     return {
         each: type(each, (part,), {}) if isinstance(part, type) else partial(part)
         for each, part in references.items()
@@ -78,7 +79,7 @@ class Theirs:
             self.folder = find(name, filename).parent
         self.kind = getattr(hf, THEIR_CLASSES[name])
         self.hf, self.tokenizer = hf, load_tokenizer(name)
-        self.extractor = hf.WhisperFeatureExtractor() if name == WHISPER else None
+        self.extractor = hf.WhisperFeatureExtractor()
 
     def load(self) -> None:
         self.model = self.kind.from_pretrained(self.folder, dtype=torch.float32)
@@ -109,7 +110,7 @@ class Theirs:
 
         shapers = [
             self.hf.TemperatureLogitsWarper(sampling.temperature),
-            self.hf.TopPLogitsWarper(sampling.top_p),
+            self.hf.TopPLogitsWarper(sampling.top_p or 1.0),
         ]
         processors = self.hf.LogitsProcessorList([*shapers, favour_the_drawn])
         prompt = self.tokenizer.encode(text).ids

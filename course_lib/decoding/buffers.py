@@ -11,11 +11,16 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
 from course_lib.decoding.cache import caching
+from course_lib.inference import attention_layers, evaluating
+from course_lib.masks import causal_mask
 from course_lib.speed.fused import is_reference_attention
+
+PIECE_QUERIES = 64
 
 
 class _Wrapper(nn.Module):
@@ -86,15 +91,51 @@ class ProjectedOnce(_Wrapper):
 @contextmanager
 def buffering(model: nn.Module, room: int) -> Iterator[list[BufferedProjection]]:
     """Inside, the model's attention layers use these caches. Yields those that follow the beams."""
+    layers: dict[str, Any] = attention_layers(model)
     with ExitStack() as stack:
         stack.enter_context(caching(model, ProjectedOnce, only="cross_attn"))
         buffers = stack.enter_context(caching(model, partial(BufferedProjection, room=room)))
-        for layer in model.modules():
-            is_buffered = isinstance(getattr(layer, "k_proj", None), BufferedProjection)
-            if is_buffered and not is_reference_attention(layer):
+        for name, layer in layers.items():
+            if is_reference_attention(layer):
+                continue
+            if isinstance(layer.k_proj, BufferedProjection):
                 layer.k_proj.skips_seen = layer.v_proj.skips_seen = True
                 stack.enter_context(layer.register_forward_pre_hook(_lengthen, with_kwargs=True))
+            elif name.startswith("encoder.") and "forward" not in vars(layer):
+                vars(layer)["forward"] = partial(_attend_in_pieces, layer)
+                stack.callback(delattr, layer, "forward")
         yield buffers
+
+
+def can_buffer(layer: nn.Module, d_model: int) -> bool:
+    """Whether an attention layer gives the same with these caches, as tried on three tokens.
+
+    A right one may not: it could read its projections' weights, or project one row at a time.
+    """
+    weight = next(layer.parameters())
+    x = torch.arange(6 * d_model, device=weight.device).sin().view(2, 3, d_model).type_as(weight)
+    with evaluating(layer):
+        mask = causal_mask(3, x.device)[None, None]
+        expected = layer(x, mask=mask)[:, 2:]
+        try:
+            with buffering(nn.ModuleDict({"self_attn": layer}), room=3):
+                layer(x[:, :2].contiguous(), mask=mask[..., :2, :2])
+                error = layer(x[:, 2:].contiguous()) - expected
+        except Exception:  # the learner's code, which can fail in any way
+            return False
+    return bool(error.norm() <= 0.02 * expected.norm())  # loose enough for 16 bits
+
+
+def _attend_in_pieces(
+    layer: nn.Module, x: Tensor, memory: Tensor | None = None, mask: Tensor | None = None
+) -> Tensor:
+    """An encoder's attention, a few queries at a time. Whisper's whole table of scores is 54 MB."""
+    forward = partial(type(layer).forward, layer)
+    if memory is not None or mask is not None:
+        return forward(x, memory, mask)
+    with caching(nn.ModuleDict({"self_attn": layer}), ProjectedOnce):
+        pieces = [forward(piece.contiguous(), x, None) for piece in x.split(PIECE_QUERIES, dim=1)]
+    return torch.cat(pieces, dim=1)
 
 
 def _lengthen(layer: Any, args: Any, kwargs: Any) -> tuple[Any, Any]:

@@ -55,9 +55,9 @@ def generate(
     ids, real = (each.to(device) for each in _pad_left(id_lists))
 
     with evaluating(model), torch.inference_mode(), fusing(model), ExitStack() as stack:
-        writer = as_writer(model, None if source is None else source.to(device), copies)
         room = ids.shape[1] + min(max_new_tokens, MOST_RESERVED_STEPS)
         caches = stack.enter_context(buffering(model, room)) if cache else []
+        writer = as_writer(model, None if source is None else source.to(device), copies)
         never = torch.tensor(list(banned), dtype=torch.long, device=device)
         step = partial(_step, writer, real.repeat_interleave(copies, dim=0), never, cache)
         reader = Reader(step, caches)

@@ -6,6 +6,7 @@ from typing import Any
 from tokenizers import Tokenizer
 
 from course_lib.decoding import Beams, Sampling, generate
+from course_lib.decoding.buffers import can_buffer
 from course_lib.errors import InputError
 from course_lib.inference import attention_layers
 from course_lib.multi_head import MultiHeadAttention
@@ -25,10 +26,13 @@ def _id(tokenizer: Tokenizer, token: str, advice: str = "Is it another model's?"
 
 
 def _write(model: Any, prompt: list[int], max_new_tokens: int, **options: Any) -> list[int]:
-    # A right MultiHeadAttention may take its number of keys from x, and so cannot take a cache.
-    # GroupedQueryAttention's exercise rules that out, and only rotary models use it.
+    # GroupedQueryAttention's exercise sees to it that it takes a cache, and only rotary models use
+    # it. Of any other class, one layer is tried.
+    d_model = model.embedding.tokens.weight.shape[1]
+    samples = {type(layer): layer for layer in attention_layers(model).values()}
     can_cache = isinstance(model.embedding, RotaryEmbedding) or all(
-        type(layer) is MultiHeadAttention for layer in attention_layers(model).values()
+        type(layer) is MultiHeadAttention or can_buffer(layer, d_model)
+        for layer in samples.values()
     )
     return generate(model, [prompt], max_new_tokens, cache=can_cache, **options)[0]
 

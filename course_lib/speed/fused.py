@@ -129,7 +129,7 @@ def _attend_once(q: Tensor, k: Tensor, v: Tensor, mask: Tensor | None, n_kv_head
     stacks, d_head = rows * n_kv_heads, width // n_kv_heads
     queries = q.reshape(stacks, -1, d_head)  # (stacks, group, d_head)
     scores = torch.baddbmm(
-        q.new_empty(()), queries, k.mT.reshape(stacks, d_head, keys), beta=0, alpha=d_head**-0.5
+        q.new_zeros(()), queries, k.mT.reshape(stacks, d_head, keys), beta=0, alpha=d_head**-0.5
     )  # (stacks, group, keys)
     if mask is not None:
         scores.view(rows, 1, -1, keys).masked_fill_(~mask, -math.inf)

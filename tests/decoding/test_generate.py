@@ -16,6 +16,7 @@ from course_lib.decoding import (
     caching,
     generate,
 )
+from course_lib.decoding.buffers import buffering, can_buffer
 from course_lib.experiments.speller import language_model
 from course_lib.inference import attention_layers
 from course_lib.pretrained import load
@@ -177,6 +178,36 @@ def test_the_cache_works_on_attention_written_another_way(strategy):
     prompts = [row * 9 for row in PROMPTS * 6]  # long and many enough to be read in pieces
     run = partial(generate, prompts=prompts, max_new_tokens=5, source=SOURCE.repeat(6, 1))
     assert run(own, strategy=strategy) == run(translator(), strategy=strategy, cache=False)
+
+
+class ReadsWeights(MultiHeadAttention):
+    def forward(self, x, memory=None, mask=None):
+        return super().forward(x, memory, mask) + 0 * self.k_proj.weight.sum()
+
+
+class ProjectsRowByRow(MultiHeadAttention):
+    def forward(self, x, memory=None, mask=None):
+        rows = zip(x.split(1), (x if memory is None else memory).split(1), strict=True)
+        return torch.cat([MultiHeadAttention.forward(self, *row, mask) for row in rows])
+
+
+@pytest.mark.parametrize("kind", [CountsKeysFirst, ReadsWeights, ProjectsRowByRow])
+def test_a_layer_is_tried_before_it_is_trusted_with_a_cache(kind):
+    torch.manual_seed(0)
+    layer = kind(16, 2)
+    assert can_buffer(layer, 16) == (kind is CountsKeysFirst)
+    assert type(layer.k_proj) is nn.Linear and layer.training
+
+
+@torch.no_grad()
+def test_an_encoder_with_a_learners_attention_reads_a_long_source_in_pieces():
+    model, x, lengths = translator(), torch.randn(2, 150, 16), []
+    layer, expected = model.encoder.layers[0].self_attn, model.encoder(x)
+    layer.__class__ = CountsKeysFirst
+    layer.q_proj.register_forward_pre_hook(lambda _, given: lengths.append(given[0].shape[1]))
+    with buffering(model, 1):
+        torch.testing.assert_close(model.encoder(x), expected)
+    assert lengths == [64, 64, 22] and "forward" not in vars(layer)
 
 
 def test_attention_that_bypasses_its_projections_is_told_so():
