@@ -41,14 +41,21 @@ def sample_words(
     model: CausalLM, draw: Draw, reshape: Reshape, count: int = 10, seed: int = 0
 ) -> list[str]:
     """Whole words, with each letter drawn from reshape(logits)."""
+    return _finish_words(model, draw, reshape, [""] * count, seed)
+
+
+def _finish_words(
+    model: CausalLM, draw: Draw, reshape: Reshape, beginnings: list[str], seed: int
+) -> list[str]:
     generator = torch.Generator().manual_seed(seed)
 
     def choose(logits: Tensor) -> Tensor:
-        return draw(reshape(logits), torch.rand(count, generator=generator))
+        return draw(reshape(logits), torch.rand(len(beginnings), generator=generator))
 
     with caching(model, CachedProjection) as caches:
         reader = Reader(partial(cached_step, model), caches)
-        return spelt(extend(reader, letter_ids([""] * count), STEPS, END, choose))
+        rests = spelt(extend(reader, letter_ids(beginnings), STEPS, END, choose))
+    return [start + rest for start, rest in zip(beginnings, rests, strict=True)]
 
 
 @dataclass(frozen=True)
@@ -67,11 +74,16 @@ def sweep(
     settings: Sequence[float],
     seed: int = 0,
 ) -> list[Trade]:
-    """Sample many words from reshape(logits, setting), for each setting."""
+    """Finish many words' first two letters from reshape(logits, setting), for each setting."""
     count, dictionary = sized(1000, 30), set(known_words())
+    # From one beginning a narrow setting writes the same few words over and over. Whether those
+    # are real is luck, which a change in the training's rounding can turn over.
+    beginnings = [word[:2] for word in known_words() if len(word) > 1][:count]
 
     def trade(setting: float) -> Trade:
-        words = sample_words(model, draw, lambda logits: reshape(logits, setting), count, seed)
+        words = _finish_words(
+            model, draw, lambda logits: reshape(logits, setting), beginnings, seed
+        )
         real = sum(word in dictionary for word in words)
         return Trade(setting, real / count, len(set(words)) / count)
 

@@ -107,13 +107,14 @@ def trade_off(sweeps: Mapping[str, Sequence[Trade]]) -> Picture:
         points = [(trade.different, trade.real) for trade in trades]
         ax.plot(*zip(*points, strict=True), marker=marker, color=colour, label=name)
         for trade, point in zip(trades, points, strict=True):
-            offset = {"o": (6, 4), "s": (-6, -13), "^": (-19, -6)}[marker]
+            offset = {"o": (6, 4), "s": (-15, -8), "^": (6, 0)}[marker]
             label = f"{trade.setting:g}"
             ax.annotate(label, point, offset, textcoords="offset points", size=8, color=colour)
     ax.set(xlabel="different words, as a share of those sampled", ylabel="words in the dictionary")
-    ax.set(xlim=(-0.04, 1.07), ylim=(0, 1.05))
-    ax.xaxis.set_major_formatter(PercentFormatter(1))
-    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    ax.margins(0.1)
+    ax.set(xlim=(None, 1.03), ylim=(0, None))
+    ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     ax.legend(frameon=False, title="each point shows its setting")
     return Picture(figure, "For each method, the share of real words falls as variety rises.")
 

@@ -56,7 +56,7 @@ def test_only_the_pre_ln_stream_grows(seed):
 def test_with_positions_it_soon_reverses_by_reading_the_mirrored_place(seed):
     run = learn_to_reverse(Encoder, sinusoidal_positions, seed)
     assert run.accuracy > 0.995 and run.losses[-1] < 0.005
-    assert min(run.losses[:150]) < 0.05
+    assert min(run.losses[:100]) < 0.05
     rows = torch.cat([DIGITS, torch.randint(10, (20, 8))])
     (weights,) = record_attention(run.model, rows).values()
     assert (weights.argmax(dim=-1) == torch.arange(8).flip(0)).all()

@@ -70,23 +70,26 @@ def trades(speller, seed):
     sweep = partial(lab.sweep, speller, decoding.draw, seed=seed)
     return [
         sweep(decoding.temperature_softmax, [0.2, 0.3, 0.5, 1]),
-        sweep(lambda logits, k: decoding.top_k(logits.softmax(dim=-1), k), [2, 3, 5]),
-        sweep(lambda logits, p: decoding.top_p(logits.softmax(dim=-1), p), [0.4, 0.5, 0.7]),
+        sweep(lambda logits, k: decoding.top_k(logits.softmax(dim=-1), k), [2, 4, 10]),
+        sweep(lambda logits, p: decoding.top_p(logits.softmax(dim=-1), p), [0.3, 0.5, 0.8]),
     ]
 
 
 @pytest.mark.slow
-def test_every_method_buys_real_words_with_variety_and_none_reaches_the_corner(trades):
+def test_every_method_buys_real_words_with_variety_and_most_are_made_up(trades):
     for method in trades:
-        assert all(a.real > b.real and a.different < b.different for a, b in pairwise(method))
-        assert max(min(each.real, each.different) for each in method) < 0.7
+        for narrow, wide in pairwise(method):
+            assert narrow.real > wide.real + 0.02 and narrow.different < wide.different
+        assert method[0].real < 0.5
 
 
 @pytest.mark.slow
 def test_temperature_does_about_as_well_as_either_cut(trades):
     temperature, by_k, by_p = trades
     line = [each.different for each in temperature], [each.real for each in temperature]
-    assert max(each.real - np.interp(each.different, *line) for each in by_k + by_p) < 0.05
+    noise = 0.03  # as the lesson says, in either share
+    for cut in by_k + by_p:
+        assert cut.real - noise < np.interp(cut.different - noise, *line)
 
 
 @pytest.mark.slow
