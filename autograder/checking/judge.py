@@ -50,8 +50,8 @@ def judge(exercise: Exercise, evidence: Evidence, seed: int, explain: bool = Tru
     barred = [f for f in seen if f.fault and f.fault.kind == "off_limits"]
     marks = tuple(Mark(c.name, c.points, not found[c] and not barred) for c in exercise.criteria)
     noted = (advice for c in exercise.criteria for advice in evidence.of(c.name).advice)
-    # Advice about GPUs waits until the answer is right, so that it never buries a diagnosis.
-    advice = () if seen else (*_cut_gradient(evidence, expected), *noted, *evidence.advice)[:2]
+    # Advice waits until the answer is right, so that it never buries a diagnosis.
+    advice = () if seen else (*_cut_gradient(evidence, expected), *noted)[:2]
     result = Result(exercise.id, marks, advice=advice, printed=evidence.printed)
     if evidence.renames:
         result = _misnamed(result, evidence.renames)

@@ -59,6 +59,12 @@ class LearnerCode:
             pending += [function for function in reached if function.__globals__ is self.namespace]
         return names
 
+    def code_reached(self) -> list[CodeType]:
+        """The code of the answer and of its helpers."""
+        helpers = filter(callable, map(self.namespace.get, sorted(self.global_names())))
+        reached = [*self._functions, *(each for f in helpers for each in functions_of(f))]
+        return [each.__code__ for each in reached if each.__globals__ is self.namespace]
+
     def owns(self, frame: FrameType) -> bool:
         return frame.f_globals is self.namespace
 
@@ -81,10 +87,14 @@ def names_loaded(code: CodeType, *instructions: str) -> Iterator[str]:
 
 
 def quote_line(frame: FrameType, number: int) -> str:
+    return quote_code(frame.f_code, number)
+
+
+def quote_code(code: CodeType, number: int) -> str:
     """`line 7, in forward: ...`, with no file name: a cell's is a meaningless temporary path."""
-    filename = file_of(frame.f_code)
+    filename = file_of(code)
     text = linecache.getline(filename, number).strip()
-    place = f"line {line_in_cell(filename, number)}, in {frame.f_code.co_name}"
+    place = f"line {line_in_cell(filename, number)}, in {code.co_name}"
     return f"{place}: {text[:200]}" if text else place
 
 

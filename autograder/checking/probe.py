@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 
-from autograder.checking.device_watch import DeviceWatch
+from autograder.checking.cpu_watch import CpuWatch
 from autograder.checking.kernel_state import standard_state
 from autograder.checking.learner_code import LearnerCode, quote_line
 from autograder.checking.other_names import renames
@@ -34,7 +34,7 @@ def probe(
     answer: Any,
     seed: int,
     substitute: tuple[str, ...] = (),
-    watching: type[Watch] = DeviceWatch,
+    watching: type[Watch] = CpuWatch,
 ) -> Evidence:
     """Try an answer. The earlier exercises named in `substitute` use their references."""
     if isinstance(exercise, PaperExercise):
@@ -60,8 +60,7 @@ def probe(
         faults = [seen.fault.kind for seen in observations.values() if seen.fault]
         if "misnamed_submodule" in faults and (naming := right_naming(exercise, answer, run)):
             observations = _observe_all(exercise, answer, seed, under(naming, answer, watch.call))
-    advice = tuple(watch.advice)
-    return Evidence(observations, None, uses, advice, printed.getvalue(), renames(naming or {}))
+    return Evidence(observations, None, uses, printed.getvalue(), renames(naming or {}))
 
 
 def _observe_all(

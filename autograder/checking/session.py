@@ -1,14 +1,16 @@
 """`check`, what the kernel remembers of it, and `mine`."""
 
 import os
+import pkgutil
 from dataclasses import dataclass, fields, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from autograder.checking import journal, report
 from autograder.checking.assess import assess, confirm
 from autograder.checking.display import notebook_shell, show
 from autograder.checking.explaining.explanation import explain
+from autograder.checking.gpu_run import GpuNote, gpu_note
 from autograder.checking.history import failed_to_define
 from autograder.checking.individual import NO_ID, as_set
 from autograder.checking.judge import MISNAMED
@@ -32,12 +34,20 @@ from autograder.spec.paper import PaperExercise
 class Checked:
     """An answer and its verdict, with what it takes to tell that either is out of date."""
 
+    exercise: Exercise
     answer: Any
     result: Result
     record: Record | None
     seed: int
     reached: dict[str, Any]  # the notebook's globals that it reads, as they were
     namesake: Any  # what the exercise's own name meant, which may not be what was checked
+
+    @cached_property
+    def gpu_note(self) -> GpuNote | None:
+        """It waits until the answer is right, so that it never buries a diagnosis."""
+        if isinstance(self.exercise, CodeExercise) and self.result.passed:
+            return gpu_note(self.exercise, self.answer, self.result.substituted)
+        return None
 
 
 _latest: dict[str, Checked] = {}
@@ -75,13 +85,15 @@ def check(exercise_id: str, answer: Any, *, seed: int = VISIBLE_SEED) -> Result:
             result = confirm(exercise, result, prober, hidden_seed(secret, exercise.id))
         elif result.started and (record := record_check(exercise, answer, result)):
             result = replace(result, advice=(*result.advice, *grading_warnings(record)))
-        if not secret and not os.environ.get("NBGRADER_EXECUTION"):
+        if is_learners := not secret and not os.environ.get("NBGRADER_EXECUTION"):
             result = explain(exercise, answer, result, seed)
             if record:
                 journal.note(record)
         if isinstance(exercise, PaperExercise):
             result = replace(result, advice=result.advice + stray_lines(exercise.problem, answer))
         _latest[exercise.id] = _checked(exercise, answer, result, record, seed)
+        if is_learners and (note := _latest[exercise.id].gpu_note):
+            result = replace(result, advice=(*result.advice, note.text))
     show(as_text(result), report.as_html(result), metadata=record.as_metadata() if record else None)
     if os.environ.get("NBGRADER_EXECUTION"):
         return _ScoreForNbgrader(*(getattr(result, field.name) for field in fields(result)))
@@ -111,7 +123,7 @@ def _checked(
     exercise: Exercise, answer: Any, result: Result, record: Record | None, seed: int
 ) -> Checked:
     namesake = _notebook_names().get(exercise.id)
-    return Checked(answer, result, record, seed, _reached(answer), namesake)
+    return Checked(exercise, answer, result, record, seed, _reached(answer), namesake)
 
 
 def checked_ids() -> list[str]:
@@ -165,13 +177,27 @@ def _obstacle(exercise: CodeExercise, checked: Checked | None) -> str:
     for name in curriculum().earlier_references(exercise):
         if name in checked.reached and name in _latest and (helper := curriculum().find(name)):
             theirs = present_check(helper)
-            if theirs and theirs.answer is checked.reached[name] and not theirs.result.passed:
-                return f"your `{name}` passes its check"
-    return ""
+            if theirs and theirs.answer is checked.reached[name]:
+                if not theirs.result.passed:
+                    return f"your `{name}` passes its check"
+                if _may_crash(theirs):
+                    return f"your `{name}` passes its check with no note about GPUs"
+    return "yours passes its check with no note about GPUs" if _may_crash(checked) else ""
+
+
+def _may_crash(checked: Checked) -> bool:
+    """Whether a right answer is unsafe on the device that the lessons use."""
+    if (note := checked.gpu_note) is None:
+        return False
+    chooser = curriculum().device_chooser
+    return note.names_a_gpu or bool(chooser and pkgutil.resolve_name(chooser)().type != "cpu")
 
 
 def mine(exercise_id: str | float) -> Any:
-    """Your answer as it is now, if it and its helpers pass their checks. If not, the reference."""
+    """Your answer as it is now, if it and its helpers pass their checks. If not, the reference.
+
+    On a GPU they must also pass with no note about GPUs.
+    """
     exercise = curriculum().find(id_of(exercise_id))
     if exercise is None:
         raise ValueError(unknown(exercise_id))

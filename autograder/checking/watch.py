@@ -71,7 +71,6 @@ class Watch(TorchFunctionMode):
 
     def __init__(self, exercise: CodeExercise, code: LearnerCode) -> None:
         super().__init__()
-        self.advice: list[str] = []
         self.trapped = {id(function): name for function, name in _forbidden(exercise).items()}
         self._swaps = [(each, each.__code__, _trap(each)) for each in _forbidden(exercise)]
         self._operations = exercise.off_limits.operations

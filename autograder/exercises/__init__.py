@@ -12,4 +12,5 @@ CURRICULUM = Curriculum(
     root=materials_root(Path(__file__).parents[2]),
     first_core="01_attention_by_hand",
     portable_module="course_lib.portable",
+    device_chooser="course_lib.training.hardware:best_device",
 )

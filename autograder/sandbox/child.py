@@ -14,7 +14,7 @@ from typing import NoReturn
 
 import torch
 
-from autograder.checking.device_watch import DeviceWatch, names_a_device
+from autograder.checking.cpu_watch import CpuWatch, names_a_device
 from autograder.checking.probe import probe
 from autograder.checking.seeds import VISIBLE_SEED
 from autograder.checking.watch import Watch, watching_new_threads
@@ -80,7 +80,7 @@ def _detach(channel: Channel, scratch: Path) -> None:
 def _watch_for(program: Program) -> type[Watch]:
     """Looking at every torch call is slow, and changes a score only by keeping it on the CPU."""
     may_leave = any(names_a_device(snippet.source) for snippet in program.snippets)
-    return DeviceWatch if may_leave or torch.backends.mps.is_built() else Watch
+    return CpuWatch if may_leave or torch.backends.mps.is_built() else Watch
 
 
 def _evidence(

@@ -36,6 +36,8 @@ class Curriculum:
     first_core: str = ""
     # Has, under the same names, the references' helpers that would need a package besides torch.
     portable_module: str = ""
+    # As `module:function`, what returns the device that the lessons compute on. Else the CPU.
+    device_chooser: str = ""
     # In a learner's kernel: the instructor's own exercises that the notebook has loaded, by id.
     added: dict[str, Exercise] = field(default_factory=dict, repr=False)
 

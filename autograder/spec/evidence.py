@@ -59,7 +59,6 @@ class Evidence:
     observations: dict[str, Observation] = field(default_factory=dict)
     fault: Fault | None = None
     uses: tuple[str, ...] = ()  # earlier exercises whose learner-written versions it calls
-    advice: tuple[str, ...] = ()
     printed: str = ""
     renames: tuple[tuple[str, str], ...] = ()  # it was tried with each first path as the second
 

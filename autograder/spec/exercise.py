@@ -101,6 +101,9 @@ class CodeExercise(Task):
     # Judged only from outside: no reference stands in for a helper that has an earlier exercise's
     # name, and no report points into the code.
     is_unaided: bool = False
+    # On a GPU, a module is "moved" once built, or "built_there" from what it is given. With
+    # "cpu", the answer is promised that its inputs are never there.
+    placement: Literal["moved", "built_there", "cpu"] = "moved"
 
     @property
     def id(self) -> str:

@@ -211,31 +211,6 @@ def test_an_answer_that_makes_up_for_its_own_helper_passes():
     assert check("MultiHeadAttention", names["MultiHeadAttention"]).passed
 
 
-@pytest.mark.parametrize(
-    ("made", "is_advised"),
-    [
-        ("torch.zeros(x.shape)", True),
-        ("torch.ones(x.shape).tril().float() * 0 if x.ndim > 1 else 0", True),
-        ("torch.zeros(x.shape).to(x.dtype)", True),
-        ("torch.zeros(x.shape).cuda()", True),
-        ("torch.zeros(x.shape, device=x.device)", False),
-        ("torch.zeros(x.shape, device='cuda')", False),
-        ("torch.zeros(x.shape).to(x.device)", False),
-        ("torch.zeros(x.shape).to(device=x.device)", False),
-        ("torch.zeros(x.shape).type_as(x)", False),
-        ("torch.zeros_like(x)", False),
-        ("torch.tensor(0.0)", False),
-        ("torch.zeros_like(x)[torch.arange(len(x))]", False),
-    ],
-)
-def test_gpu_advice_costs_no_points(made, is_advised):
-    names = notebook(source("softmax").replace("softmax(", "plain("))
-    exec(f"def softmax(x): return plain(x + ({made}))", names)
-    result = check("softmax", names["softmax"])
-    assert result.passed
-    assert bool(result.advice) == is_advised
-
-
 def default_double():
     torch.set_default_dtype(torch.float64)
     return torch.enable_grad()

@@ -3,6 +3,7 @@
 import pytest
 import torch
 
+from autograder.checking.pretend_gpu import GPU, PretendGPU, is_on_gpu
 from course_lib import greedy_decode, pretrained, training
 from course_lib.blanks import fill_blanks
 from course_lib.data import make_corpus
@@ -14,7 +15,6 @@ from course_lib.live import LiveFigure
 from course_lib.plots import full_model_live, real_weights, real_weights_live
 from course_lib.pretrained import audio, loading, prompts
 from course_lib.whole_model import open_up
-from tests.pretend_gpu import GPU, PretendGPU, is_on_gpu
 
 
 @pytest.fixture
@@ -28,14 +28,6 @@ def on_gpu(published, monkeypatch):
 
     with PretendGPU():
         yield load
-
-
-def test_the_pretence_catches_a_tensor_left_behind():
-    with PretendGPU():
-        there = torch.ones(2, device=GPU)
-        for slip in (lambda: there + torch.ones(2), there.numpy, lambda: torch.ones(2)[there > 0]):
-            with pytest.raises(RuntimeError, match="would fail"):
-                slip()
 
 
 def test_the_pronouncing_model():

@@ -32,6 +32,7 @@ _BLOCK = "[[cos, -sin], [sin, cos]]"
 
 EXERCISE = CodeExercise(
     reference=position_rotation,
+    placement="cpu",
     title="the rotation that moves a position",
     difficulty="Hard",
     minutes=15,

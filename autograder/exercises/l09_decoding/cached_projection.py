@@ -44,6 +44,7 @@ def _reorders(answer: Any, trial: Trial) -> None:
 
 EXERCISE = CodeExercise(
     reference=CachedProjection,
+    placement="built_there",
     title="a projection that remembers",
     difficulty="Easy",
     minutes=6,

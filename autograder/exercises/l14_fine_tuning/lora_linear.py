@@ -54,6 +54,7 @@ _SCALE = "The path's output is multiplied by alpha over the rank."
 
 EXERCISE = CodeExercise(
     reference=LoRALinear,
+    placement="built_there",
     title="a LoRA layer",
     difficulty="Medium",
     minutes=12,

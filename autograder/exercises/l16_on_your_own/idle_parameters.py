@@ -46,6 +46,7 @@ _IS_IDLE = "parameter.grad is None or not parameter.grad.any()"
 
 EXERCISE = CodeExercise(
     reference=idle_parameters,
+    placement="cpu",
     title="find the parameters that never learn",
     difficulty="Medium",
     minutes=8,

@@ -36,6 +36,7 @@ _ALONE = "torch.cat([model(row) for row in ids.split(1)])"
 
 EXERCISE = CodeExercise(
     reference=mixes_the_batch,
+    placement="cpu",
     title="catch a model that mixes its rows",
     difficulty="Medium",
     minutes=8,

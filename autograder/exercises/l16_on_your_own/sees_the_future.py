@@ -50,6 +50,7 @@ _CUTS = "range(1, length)"
 
 EXERCISE = CodeExercise(
     reference=sees_the_future,
+    placement="cpu",
     title="catch a model that looks ahead",
     difficulty="Medium",
     minutes=12,
