@@ -133,7 +133,8 @@ class _TrialsOnGPU(PretendGPU):
         to_gpu = super().goes_to_gpu(device)
         if to_gpu and str(device) not in (str(GPU), str(GPU.index)) and (frame := self._author()):
             # `x.device.type` is a name too, but the right one.
-            if str(device) != GPU.type or "type" not in names_loaded(frame.f_code, "LOAD_ATTR"):
+            reads_type = "type" in names_loaded(frame.f_code, "LOAD_ATTR")
+            if str(device) != GPU.type or not reads_type:
                 raise WouldFail("named", f"`{device}` is asked for by name")
         return to_gpu
 

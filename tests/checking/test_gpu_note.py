@@ -72,7 +72,7 @@ def softmax(x):
     [
         ("torch.zeros(x.shape).to(x.dtype)", "Pass `device=`"),
         ("torch.ones(x.shape).tril() * 0 if x.ndim > 1 else 0", "Pass `device=`"),
-        ("sum([x * 0, torch.zeros(1)])", "Pass `device=`"),
+        ("torch.stack([x.new_zeros(1), torch.zeros(1)]).sum()", "Pass `device=`"),
         ("torch.LongTensor([0])", "Use `torch.tensor`"),
         ("torch.zeros_like(x).cpu()", "Leave it on the device"),
         ("ZERO", "stays on the CPU"),

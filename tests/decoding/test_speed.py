@@ -7,6 +7,7 @@ from functools import partial
 import pytest
 import torch
 import torch.nn.functional as F
+from tests.pretend_gpu import GPU, PretendGPU
 from torch import nn
 from torch.nn.utils import prune
 
@@ -22,7 +23,6 @@ from course_lib.pretrained.parts import Parts
 from course_lib.speed import products
 from course_lib.speed.fused import fusing
 from course_lib.speed.products import BandedLinear, BandedProducts
-from tests.pretend_gpu import GPU, PretendGPU
 
 SETTINGS = {
     gpt2: {

@@ -1,7 +1,6 @@
 """What lessons 07, 10 and 11 do with a model, when the model is not on the CPU."""
 
 import pytest
-import torch
 
 from autograder.checking.pretend_gpu import GPU, PretendGPU, is_on_gpu
 from course_lib import greedy_decode, pretrained, training
