@@ -72,7 +72,7 @@ def _due(term: Term) -> dict[Limits, list[_Due]]:
 
 
 def _assess(
-    term: Term, due: Sequence[_Due], runner: Runner, cache: Cache
+    term: Term, due: Sequence[_Due], runner: Runner, cache: Cache, meanwhile: Callable[[], None]
 ) -> Iterator[tuple[_Due, Assessment, bool]]:
     unreadable = []
 
@@ -84,6 +84,7 @@ def _assess(
                 continue
             job = make_job(read.work, term.course.masters[each.attempt.lesson], term.course.secret)
             yield QueuedJob(each.attempt.assessment, job, (each, read))
+        meanwhile()
 
     for (each, read), outcome, cached in run_all(queue(), runner, cache):
         work = as_graded(read.work, outcome)
@@ -92,8 +93,13 @@ def _assess(
     yield from unreadable
 
 
-def assess_all(term: Term, open_runner: OpenRunner, confinement: Confinement) -> set[str]:
-    """Returns the keys of the assessments for which a notebook had to be run."""
+def assess_all(
+    term: Term, open_runner: OpenRunner, confinement: Confinement, meanwhile: Callable[[], None]
+) -> set[str]:
+    """Returns the keys of the assessments for which a notebook had to be run.
+
+    `meanwhile` is called once the runner has every notebook, which is often before it is ready.
+    """
     store, ran, committed = term.store, set(), time.monotonic()
     for limits, due in _due(term).items():
         from tqdm import tqdm  # slow to load, and often nothing is due
@@ -102,7 +108,9 @@ def assess_all(term: Term, open_runner: OpenRunner, confinement: Confinement) ->
         lessons = {each.attempt.lesson for each in due}
         preload = preload_for(term.course.masters[lesson] for lesson in lessons)
         with closing(open_runner(settings, preload)) as runner:
-            results = _assess(term, due, runner, Cache(store.out / CACHE_FOLDER, settings))
+            results = _assess(
+                term, due, runner, Cache(store.out / CACHE_FOLDER, settings), meanwhile
+            )
             for each, assessment, cached in tqdm(results, "Grading", len(due), unit=" notebooks"):
                 key, outcome = each.attempt.assessment, assessment.outcome
                 store.assessments.put(key, assessment)

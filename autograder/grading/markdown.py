@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from html import escape
 from typing import Any
 from urllib.parse import unquote
@@ -119,6 +119,15 @@ def _parser() -> MarkdownIt:
     return parser
 
 
+@lru_cache(maxsize=2048)  # an answer is shown in the formgrader and in the feedback
+def _without_pictures(text: str) -> str:
+    return _html(text, {})
+
+
+def _html(text: str, attached: dict[str, Any]) -> str:
+    return _CLEANER.clean(_parser().render(text, {"attached": attached, "shown": 0}))
+
+
 def safe_html(markdown: str, attachments: Mapping[str, Any] | None = None) -> str:
     """HTML that any page may hold. `attachments` is a notebook cell's: name -> type -> base64."""
     attached = dict(attachments or {})
@@ -132,7 +141,7 @@ def safe_html(markdown: str, attachments: Mapping[str, Any] | None = None) -> st
     text = _PICTURE.sub(attach, markdown.encode("utf-8", "replace").decode("utf-8"))
     if len(text) > MAX_CHARACTERS:
         return f'<pre style="white-space: pre-wrap">{escape(text)}</pre>'
-    return _CLEANER.clean(_parser().render(text, {"attached": attached, "shown": 0}))
+    return _html(text, attached) if attached else _without_pictures(text)
 
 
 def make_cell_safe(cell: dict[str, Any]) -> None:

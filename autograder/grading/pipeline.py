@@ -9,7 +9,7 @@ from autograder.grading.assess import OpenRunner, assess_all
 from autograder.grading.intake.download import open_download
 from autograder.grading.intake.roster import read_roster
 from autograder.grading.intake.seen import SeenNotebooks
-from autograder.grading.pages.publish import Published, publish
+from autograder.grading.pages.publish import Published, load_libraries, publish
 from autograder.grading.records import rosters
 from autograder.grading.records.entries import Run, RunSettings
 from autograder.grading.records.history import start_history
@@ -88,7 +88,7 @@ def grade(request: Request, desk: Desk) -> Tally:
     open_runner = request.cluster or partial(runner_for_a_class, workers=request.workers)
     with open_term(request.out, request.course, desk, create=bool(request.path)) as term:
         run = _take_in(term, request, confined_by)
-        ran = assess_all(term, open_runner, confined_by)
+        ran = assess_all(term, open_runner, confined_by, load_libraries)
         term.fix_items()
         seen = [
             each.assessment in ran

@@ -1,6 +1,7 @@
 """A well-formed nbgrader notebook that holds a learner's work and nothing else of theirs."""
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -38,9 +39,7 @@ def pasted_pictures(text: str, notebook: Path | Notebook) -> dict[str, Any]:
     }
 
 
-def _marking(cell: Cell, master: Master) -> dict[str, Any]:
-    graded = {master.grade_id(item): points for item, points in master.points.items()}
-    solution = cell.grade_id in (*master.without_tests().points, *master.other_answers)
+def _marking(cell: Cell, graded: Mapping[str, float], solution: bool) -> dict[str, Any]:
     marking = {
         "grade_id": cell.grade_id,
         "grade": cell.grade_id in graded,
@@ -55,6 +54,8 @@ def _marking(cell: Cell, master: Master) -> dict[str, Any]:
 def rebuild(notebook: Path | Notebook, work: Work, master: Master) -> dict[str, Any]:
     """The lesson without its demonstrations, with the work in its answer cells."""
     cells = []
+    graded = {master.grade_id(item): points for item, points in master.points.items()}
+    solutions = {*master.without_tests().points, *master.other_answers}
     for place, cell in enumerate(master.cells):
         if cell.type == "code" and not cell.grade_id and SETUP_TAG not in cell.tags:
             continue
@@ -70,7 +71,7 @@ def rebuild(notebook: Path | Notebook, work: Work, master: Master) -> dict[str, 
             if pictures := pasted_pictures(built["source"], notebook):
                 built["attachments"] = pictures
         if cell.grade_id:
-            built["metadata"]["nbgrader"] = _marking(cell, master)
+            built["metadata"]["nbgrader"] = _marking(cell, graded, cell.grade_id in solutions)
         if cell.tags:
             built["metadata"]["tags"] = list(cell.tags)
         cells.append(built)

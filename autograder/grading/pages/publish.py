@@ -25,6 +25,12 @@ class Published:
     names: dict[str, str]  # by id
 
 
+def load_libraries() -> None:
+    """Those that new work will need, for a caller that is waiting anyway."""
+    import autograder.grading.markdown
+    import autograder.grading.similarity  # noqa: F401
+
+
 def publish(term: Term, desk: Desk) -> Published:
     """End the term's latest run: the desk, the tables, the feedback and the report."""
     store, out = term.store, term.store.out

@@ -65,6 +65,7 @@ class Published:
         given = frozenset() if self._is_prose else fingerprints.of_stub(cell.source)
         self._fingerprints = self._take(self.text) - given
         self._comments = _COMMENT.findall("".join(_SOLUTION.findall(cell.source)))
+        self._names = set() if self._is_prose else _own_names(self.text)
         self._seen: dict[str, Match | None] = {}
 
     def _closeness(self, text: str) -> Closeness:
@@ -75,7 +76,7 @@ class Published:
             return Closeness.SHORT
         if self._is_prose:
             return Closeness.WORDING
-        names = _own_names(self.text)
+        names = self._names
         return (
             Closeness.NAMES if len(names) > 1 and names <= _own_names(text) else Closeness.STRUCTURE
         )

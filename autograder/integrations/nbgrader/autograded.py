@@ -27,18 +27,20 @@ Json = dict[str, Any]  # a notebook, a cell or an output, as nbformat lays them 
 _MAX_SECRET_BYTES = 1024
 
 
-def presentable(path: Path, work: Work, master: Master) -> Json:
+def presentable(
+    path: Path, work: Work, master: Master, digests: dict[str, str] | None = None
+) -> Json:
     """The repaired notebook. nbgrader's pages would run any HTML in the learner's Markdown."""
     from autograder.grading.markdown import make_cell_safe  # slow to load, and often not needed
 
-    submitted = load_notebook(path)
-    notebook = rebuild(submitted, work, master)
+    notebook = rebuild(path, work, master)
+    if digests is None:
+        digests = answer_digests(load_notebook(path), work, master)
     # So that a mark given in the formgrader can be tied to the answer that was on the screen.
-    notebook["metadata"][METADATA_KEY]["answers"] = answer_digests(submitted, work, master)
+    notebook["metadata"][METADATA_KEY]["answers"] = digests
     ours = {cell.source for cell in master.cells}
     for cell in notebook["cells"]:
-        source = "".join(cell["source"])
-        if cell["cell_type"] != "code" and source not in ours:
+        if cell["cell_type"] != "code" and cell["source"] not in ours:
             make_cell_safe(cell)
     return notebook
 
@@ -118,8 +120,7 @@ def write_autograded(
     path: Path, submitted: Path, assessment: Assessment, master: Master, time: datetime | None
 ) -> None:
     """Write the notebook with each check's report."""
-    notebook = presentable(submitted, assessment.work, master)
-    notebook["metadata"][METADATA_KEY]["answers"] = assessment.digests
+    notebook = presentable(submitted, assessment.work, master, assessment.digests)
     marks = assessment.marks(master)
     cells = {grade_id(cell): cell for cell in notebook["cells"]}
     for exercise in master.exercises:
@@ -131,4 +132,4 @@ def write_autograded(
             cells[master.grade_id(exercise)]["outputs"] = unscored_outputs(reason)
     if time:
         replace_file(path.with_name("timestamp.txt"), f"{time:%Y-%m-%d %H:%M:%S.%f} UTC")
-    replace_file(path, json.dumps(notebook))
+    replace_file(path, json.dumps(notebook, check_circular=False))
