@@ -55,6 +55,13 @@ EXTRAS |= dict.fromkeys(
 )
 
 
+def _spare_needless_work() -> None:
+    gc.set_threshold(50_000)  # a term's records are a million objects, and none is garbage
+    # nbformat's jsonschema loads this wherever JupyterLab has installed it, which takes over a
+    # second. It only checks addresses in formats that no notebook has.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
     parser = argparse.ArgumentParser(
@@ -67,7 +74,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A Windows pipe cannot encode every learner's name, nor the reports' ticks.
         sys.stdout.reconfigure(errors="replace")
-    gc.set_threshold(50_000)  # a term's records are a million objects, and none is garbage
+    _spare_needless_work()
     try:
         return COMMANDS[options.command].run(options)
     except (UserError, OSError) as error:
