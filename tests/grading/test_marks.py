@@ -80,10 +80,10 @@ def test_export_sees_the_latest_mark_and_the_next_run_tells_of_it(marked):
 
 def test_a_mark_that_is_set_from_code_reaches_the_formgrader(marked):
     with open_term(marked.out, None, Formgrader()) as term:
-        answers = [each for each in term.answers() if each.item == WHY]
+        answers = [e for each in term.learners for e in term.answers(each, ONE) if e.item == WHY]
         assert [each.manual for each in answers] == [Manual(1.5, comment="Say why."), None]
         for each in answers:
-            term.set_mark(each.student, each.attempt.number, WHY, each.digest, Manual(0.5))
+            term.set_mark(each.student, each.attempt, WHY, each.digest, Manual(0.5))
     marked.grade()
     assert [marked.in_formgrader(each, WHY) for each in "ab"] == [(0.5, False)] * 2
 

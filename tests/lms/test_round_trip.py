@@ -183,8 +183,8 @@ def test_one_members_comment_is_not_shown_to_the_group(grade, run, tmp_path):
     sent = moodle(**{"Group A_2": ("a", 9), "Group B_1": ("b", 9)})
     grade(FIRST, sent, "--roster", "sheet.csv")
     with open_term(tmp_path / "out", None, Formgrader()) as term:
-        answer = next(term.answers())
-        about = answer.attempt.number, answer.item, answer.digest
+        answer = next(term.answers(term.learners[0], FIRST))
+        about = answer.attempt, answer.item, answer.digest
         term.set_mark("u0@example.org", *about, Manual(comment="For Ann alone."))
         term.set_mark("u2@example.org", *about, Manual(comment="For Cy alone."))
         term.store.commit()

@@ -118,7 +118,7 @@ class Merger:
     ) -> Manual | None:
         """Returns the mark that the answer is left with, or None if somebody else's stands."""
         now, score = self._now(answer), self._points(batch, place, merged)
-        subject = answer.attempt.number, answer.item, answer.digest
+        subject = answer.attempt, answer.item, answer.digest
         given = self._given.get(subject)
         last_by = given.marker if given else ""
         left = earlier.left.get(answer.student) if earlier else None

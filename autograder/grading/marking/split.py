@@ -102,7 +102,7 @@ def split(
             Handed(
                 key,
                 term.course.masters[key[0]].questions[key[1]],
-                {each.student: each.attempt.number for each in written[key]},
+                {each.student: each.attempt for each in written[key]},
             )
             for key in share
         )

@@ -24,8 +24,11 @@ def _fate(term: Term, person: Person, attempt: Attempt) -> str:
         return (
             "was withdrawn" if term.is_withdrawn(attempt) else f"was not graded: {attempt.problem}"
         )
-    fate = term.choice(person, attempt.lesson).others.get(attempt.number)
-    assessment = term.assessment(attempt)
+    choice = term.choice(person, attempt.lesson)
+    fate = choice.others.get(attempt.number)
+    assessment = (
+        choice.counted.assessment if choice.counted and not fate else term.assessment(attempt)
+    )
     points = "no score" if assessment.outcome.failure else number(assessment.points)
     return f"({points} from the checks) {fate.words if fate else 'COUNTS'}"
 

@@ -38,7 +38,7 @@ def _answer(term: Term, copies: list[Answer], show_names: bool) -> dict[str, obj
     for learner in () if show_names else learners:
         text = _unsigned(text, learner)
     return {
-        "html": answer_html(text, term.store, copies[0].attempt.notebook),
+        "html": answer_html(text, term.store, term.attempts[copies[0].attempt].notebook),
         "copies": len(copies),
         "names": [each.name or each.id for each in learners] if show_names else [],
     }

@@ -38,7 +38,7 @@ class Answer:
     item: str
     digest: str
     text: str  # "" if there is none
-    attempt: Attempt
+    attempt: int
     automatic: float | None  # in the notebook's points; None where it takes a person
     manual: Manual | None
 
@@ -175,17 +175,15 @@ class Term:
         stale = {item: mark for item, mark in stale.items() if item not in current}
         return Marking(current, stale)
 
-    def answers(self, lessons: Sequence[str] = ()) -> Iterator[Answer]:
-        """Every answer that counts, a learner at a time. The default is every lesson."""
-        for person in self.learners:
-            for lesson in lessons or self.lessons:
-                if counted := self.choice(person, lesson).counted:
-                    assessment, manual = counted.assessment, self.marking(person, counted).current
-                    texts = assessment.work.answers | assessment.work.written
-                    for item, mark in assessment.marks(self.course.masters[lesson]).items():
-                        digest, text = assessment.digests.get(item, ""), texts.get(item, "")
-                        about = person.id, lesson, item, digest, text, counted.attempt
-                        yield Answer(*about, mark, manual.get(item))
+    def answers(self, person: Person, lesson: str) -> Iterator[Answer]:
+        """Those in the attempt that counts."""
+        if counted := self.choice(person, lesson).counted:
+            assessment, manual = counted.assessment, self.marking(person, counted).current
+            texts = assessment.work.answers | assessment.work.written
+            for item, mark in assessment.marks(self.course.masters[lesson]).items():
+                digest, text = assessment.digests.get(item, ""), texts.get(item, "")
+                about = person.id, lesson, item, digest, text, counted.attempt.number
+                yield Answer(*about, mark, manual.get(item))
 
     def set_mark(
         self, student: str, attempt: int, item: str, digest: str, manual: Manual, marker: str = ""
