@@ -22,7 +22,9 @@ def card(colour: str, parts: list[str]) -> str:
 def as_html(result: Result) -> str:
     parts = [f"<div><b>{escape(title(result))}</b></div>"]
     if marks := mark_labels(result):
-        parts.append(f"<div>{'&emsp;'.join(map(escape, marks))}</div>")
+        # A line may break between marks, but not between a sign and its name.
+        whole = (f'<span style="white-space:nowrap">{escape(mark)}</span>' for mark in marks)
+        parts.append(f"<div>{'&emsp;'.join(whole)}</div>")
     if result.headline:
         weight = "bold" if result.started else "normal"
         style = f"margin-top:6px;font-weight:{weight}"

@@ -154,8 +154,9 @@ def dot(
     radius: float = 4.5,
     handle: bool = False,
     below: bool = False,
+    left: bool = False,
 ) -> Item:
-    """A point. A `handle` has a ring that invites dragging. `below` puts the name lower."""
+    """A point. A `handle` has a ring that invites dragging. `below` and `left` move the name."""
 
     def draw(axes: Axes) -> list[Shape]:
         ring = [disc(axes(at), 12, colour, 0.18, 1.2)] if handle else []
@@ -163,7 +164,7 @@ def dot(
         return [
             *ring,
             disc(axes(at), radius, colour),
-            *_name(axes, axes(at), name, colour, gap, below),
+            *_name(axes, axes(at), name, colour, gap, below, left),
         ]
 
     return draw
@@ -218,14 +219,20 @@ def _thickness(width: float) -> float:
 
 
 def _name(
-    axes: Axes, at: XY, name: str, colour: str, gap: float = 7, below: bool = False
+    axes: Axes,
+    at: XY,
+    name: str,
+    colour: str,
+    gap: float = 7,
+    below: bool = False,
+    left: bool = False,
 ) -> list[Shape]:
     """A label beside a point, on whichever side has room."""
     if not name:
         return []
     fits = at[0] + gap + text_width(name) < axes.size[0] + 6
     y = at[1] + (9 if (below and at[1] < axes.size[1] - 14) or at[1] < 14 else -9)
-    x, anchor = (at[0] + gap, "start") if fits else (at[0] - gap, "end")
+    x, anchor = (at[0] + gap, "start") if fits and not left else (at[0] - gap, "end")
     return [Text(x, y, name, colour, anchor=anchor, bold=True)]
 
 

@@ -61,7 +61,7 @@ def _stream(ax: Axes, y: float, sublayers: list[str], norm_first: bool) -> None:
 
 
 def encoder_block() -> Picture:
-    figure, ax = _sheet(10.6, 4.4, 0.72)
+    figure, ax = _sheet(10.6, 4.4, 0.64)
     for y, norm_first in ((3.9, True), (1.6, False)):
         _stream(ax, y, ["self_attn", "ffn"], norm_first)
         _label(ax, 10, y - 0.6, "Pre-LN" if norm_first else "Post-LN")
@@ -73,7 +73,7 @@ def encoder_block() -> Picture:
 
 
 def decoder_block() -> Picture:
-    figure, ax = _sheet(13.8, 3.1, 0.66)
+    figure, ax = _sheet(13.8, 3.1, 0.54)
     _stream(ax, 2.7, ["self_attn", "cross_attn", "ffn"], norm_first=True)
     for step, text in enumerate(["self_mask", "memory, memory_mask"]):
         _label(ax, 3.35 + _STEP * step, 0.35, text)
@@ -86,7 +86,7 @@ def decoder_block() -> Picture:
 
 
 def attention_sources() -> Picture:
-    figure, ax = _sheet(12, 3.6, 0.7)
+    figure, ax = _sheet(12, 3.6, 0.58)
     uses = {
         "encoder self-attention": ("source",) * 3,
         "decoder self-attention": ("target",) * 3,

@@ -21,7 +21,9 @@ from course_lib.plots.canvas import (
     GREEN,
     GREY,
     ORANGE,
+    OUTPUT,
     RED,
+    WEIGHT,
     Picture,
     arrow,
     box,
@@ -49,7 +51,7 @@ def word_vectors() -> Picture:
 
 
 def data_flow() -> Picture:
-    figure, (ax,) = panels(size=(8.2, 2.9))
+    figure, (ax,) = panels(size=(6.8, 2.5))
     ax.set(xlim=(0, 11.4), ylim=(0.1, 4))
     ax.axis("off")
     box(ax, (0.8, 2), "tokens\n$x$", GREY, (1.3, 0.9))
@@ -58,8 +60,8 @@ def data_flow() -> Picture:
         box(ax, (3.1, height), f"{name}\n$xW_{letter}$", colour, (1.5, 0.9))
         arrow(ax, (1.45, 2), (2.35, height))
     box(ax, (5.6, 2.65), "scores\n$q \\cdot k / \\sqrt{d_k}$", GREY, (1.7, 1.0))
-    box(ax, (7.9, 2.65), "weights\nsoftmax", GREY, (1.6, 1.0))
-    box(ax, (10.1, 1.5), "output\nweighted average", GREEN, (2.3, 1.0))
+    box(ax, (7.9, 2.65), "weights\nsoftmax", WEIGHT, (1.6, 1.0))
+    box(ax, (10.1, 1.5), "output\nweighted average", OUTPUT, (2.3, 1.0))
     arrow(ax, (3.85, 3.3), (4.75, 2.85))
     arrow(ax, (3.85, 2), (4.75, 2.45))
     arrow(ax, (6.45, 2.65), (7.1, 2.65))
@@ -116,7 +118,7 @@ def reachable_outputs(attention_loops: Callable[..., Tensor]) -> Picture:
 
 def why_scale(softmax: Softmax) -> Picture:
     widths = [4, 16, 64, 256, 1024]
-    figure, axes = panels(3, size=(8.6, 2.9))
+    figure, axes = panels(3, size=(7.6, 2.8))
     for scaled, label, look in ((False, "unscaled", "s--"), (True, "scaled", "o-")):
         spread = score_spread(softmax, widths, scaled)
         for ax, line in zip(

@@ -13,6 +13,13 @@ from course_lib.experiments.attention import PROJECTIONS, Attention, embed, toy_
 from course_lib.live import Drawing, LiveFigure, Scene, number
 from course_lib.palette import GREY, KEY, OUTPUT, QUERY, VALUE, WEIGHT
 
+# Where a word's name stands clear of the arrows that end beside it.
+_CLEAR: dict[str, dict[str, Any]] = {
+    "river": {"below": True},
+    "flooded": {"below": True, "left": True},
+    "lent": {"below": True, "left": True},
+}
+
 
 def two_banks(
     attend: Callable[..., Tensor] = attention_loops,
@@ -31,8 +38,8 @@ def two_banks(
         weights = attend(q, k, torch.eye(len(words)))[word]  # these values give the weights back
         others = {name: x[i, :2] for i, name in enumerate(words) if name != words[word]}
         meanings = live.plane(
-            *(live.dot(at, name, GREY, below=name == "river") for name, at in others.items()),
-            live.dot(x[word, :2], words[word], QUERY),
+            *(live.dot(at, name, GREY, **_CLEAR.get(name, {})) for name, at in others.items()),
+            live.dot(x[word, :2], words[word], QUERY, **_CLEAR.get(words[word], {})),
             live.arrow(output, "", OUTPUT, start=x[word, :2], width=3),
             x=(-0.15, 1.3), y=(-0.15, 1.15), xlabel="about water", ylabel="about money",
             size=(250, 224),
@@ -66,7 +73,7 @@ def sharpen_a_softmax(softmax: Callable[[Tensor], Tensor]) -> LiveFigure:
         weights = softmax(scores)
         return live.scene(
             live.row(
-                live.bars(scores, names, "scores", KEY, span=(-10, 30), style="{:.1f}"),
+                live.bars(scores, names, "scores", KEY, span=(-4, 18), style="{:.1f}"),
                 live.bars(weights, names, "weights", WEIGHT),
             ),
             says=f"The largest weight is {weights.max():.0%}.",
@@ -75,8 +82,8 @@ def sharpen_a_softmax(softmax: Callable[[Tensor], Tensor]) -> LiveFigure:
     return live.live(
         draw,
         "Adding to the scores changes no weight. Multiplying goes from even weights to one winner.",
-        factor=live.slider("multiply by", [0, 0.1, 0.3, 0.5, 1, 2, 3, 5, 10], start=1),
-        shift=live.slider("then add", [-10, -5, 0, 5, 10], start=0),
+        factor=live.slider("multiply by", [0, 0.1, 0.3, 0.5, 1, 2, 3, 5, 7], start=1),
+        shift=live.slider("then add", [-4, -2, 0, 2, 4], start=0),
     )
 
 
@@ -91,7 +98,7 @@ def drag_a_query(attention: Attention) -> LiveFigure:
             *(live.arrow(key, name, KEY) for key, name in zip(keys, names, strict=True)),
             live.arrow(query, colour=QUERY, width=3),
             live.dot(query, "query", QUERY, radius=0, handle=True),
-            x=span, y=span, size=(190, 190), title="1. Compare with the keys", drag="query",
+            x=span, y=span, size=(190, 190), title="Compare with the keys", drag="query",
         )  # fmt: skip
         shares = live.column(
             live.bars(keys @ torch.tensor(query), names, "scores", KEY, span=(-7, 7), width=70,
@@ -107,7 +114,7 @@ def drag_a_query(attention: Attention) -> LiveFigure:
             *pulls,
             *(live.dot(values[j], f"value {j}", VALUE, radius=6, below=j == 1) for j in range(3)),
             live.dot(output, "output", OUTPUT, radius=6, below=True),
-            x=(-0.3, 3.3), y=(-0.5, 2.5), size=(190, 190), title="2. Blend the values",
+            x=(-0.3, 3.3), y=(-0.5, 2.5), size=(190, 190), title="Blend the values",
         )  # fmt: skip
         terms = " + ".join(f"{weight:.2f} × value {j}" for j, weight in enumerate(weights))
         where = ", ".join(map(number, output.tolist()))
@@ -135,8 +142,10 @@ def three_products(attention: Attention) -> LiveFigure:
         rows, columns = (words if side == len(words) else features for side in values.shape)
         style = "{:g}" if values.equal(values.round()) else "{:.2f}"
         title += " ({} × {})".format(*values.shape)
+        texts = [[number(value, style) for value in row] for row in values.tolist()]
+        # One colour cannot show a sign, so a negative number is left as pale as a zero.
         return live.matrix(
-            values, title, colour, rows=rows, columns=columns, style=style,
+            values.clamp(min=0), title, colour, rows=rows, columns=columns, texts=texts,
             cell=(36, 22), **options,
         )  # fmt: skip
 
@@ -168,7 +177,9 @@ def three_products(attention: Attention) -> LiveFigure:
             if lit:
                 pairs = zip(left[0][i], right[0][:, j], strict=True)
                 terms = " + ".join(f"{_short(a)} × {_short(b)}" for a, b in pairs)
-                says = f"Row “{words[i]}” times column {j}: {terms} = {_short(result[0][i, j], '')}"
+                column = f"“{words[j]}”" if result[0].shape[1] == len(words) else j
+                total = _short(result[0][i, j], "")
+                says = f"Row “{words[i]}” times column {column}: {terms} = {total}"
             heading = live.row(live.note(name, bold=True), live.note(remarks[n]))
             lines.append(live.column(heading, blocks, gap=6))
         return live.scene(*lines, says=says)

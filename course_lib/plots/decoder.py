@@ -40,7 +40,7 @@ def joined_masks(decoder_mask: Callable[[Tensor, int], Tensor]) -> Picture:
         "padding, broadcast": masks.padding_mask(ids, 0)[0, 0].expand(5, 5),
         "joined": decoder_mask(ids, 0)[0, 0],
     }
-    figure, axes = panels(3, size=(9, 3.4))
+    figure, axes = panels(3, size=(7.4, 2.8))
     for ax, (title, grid) in zip(axes, grids.items(), strict=True):
         heatmap(ax, grid, words, words, title=title, numbers="{:.0f}")
     return Picture(
@@ -60,10 +60,11 @@ def gradient_map(decoder: Callable[..., nn.Module], causal_mask: CausalMask) -> 
         ("causal mask", "target", influence(lambda x: stack(x, memory, mask), x)),
         ("causal mask", "memory", influence(lambda memory: stack(x, memory, mask), memory)),
     ]
-    figure, axes = panels(3, size=(9, 3.8), width_ratios=(6, 6, 4))
+    figure, axes = panels(3, size=(8, 3.1), width_ratios=(6, 6, 4))
     for ax, (title, wiggled, sizes) in zip(axes, maps, strict=True):
         labels = {"xlabel": f"position in the {wiggled}", "ylabel": "position in the output"}
         heatmap(ax, sizes, None, None, **labels, title=title, numbers="{:.2f}", vmin=0, vmax=1.5)
+        ax.label_outer()
         for row, column in np.argwhere(sizes.numpy() == 0):
             ax.texts[row * sizes.shape[1] + column].set(text="0", weight="bold")
     return Picture(
@@ -87,7 +88,7 @@ def sorting_maps(masked: Run, unmasked: Run, digits: list[int]) -> Picture:
     written = sorted(row[0].tolist())
     inputs = row, torch.tensor([[START, *written]])
     labels = ["start", *map(str, written)]
-    figure, axes = panels(2, size=(8, 3.7))
+    figure, axes = panels(2, size=(7.6, 3.6))
     runs = {"causal mask": masked, "no mask": unmasked}
     for ax, (title, run) in zip(axes, runs.items(), strict=True):
         layers = record_attention(run.model, *inputs, only="self_attn")

@@ -44,7 +44,7 @@ def apply_the_mask(causal_mask: Callable[[int], Tensor]) -> LiveFigure:
         draw,
         "Queries go down and keys across. Under the mask, a new token leaves the earlier rows of "
         "weights as they were. Without it, they all change.",
-        last=live.steps("newest token", words, start=-1),
+        last=live.steps("newest token", [f"“{word}”" for word in words], start=-1),
         masked=live.choice("mask", {"causal": True, "none": False}),
     )
 
@@ -67,8 +67,8 @@ def two_lengths() -> LiveFigure:
                 live.matrix(v[:sources], "values", VALUE, rows=read, signed=True, limit=2,
                             style="{:.1f}", cell=(32, 26)),
                 "=",
-                live.matrix(output, "output", OUTPUT, signed=True, limit=2, style="{:.1f}",
-                            cell=(32, 26)),
+                live.matrix(output, "output", OUTPUT, rows=asking, signed=True, limit=2,
+                            style="{:.1f}", cell=(32, 26)),
                 gap=10,
             ),
             live.signed_key(),

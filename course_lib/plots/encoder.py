@@ -40,7 +40,7 @@ def two_orders() -> Picture:
 
 def position_table(positions: Table) -> Picture:
     table = positions(64, 32)
-    figure, (left, right) = panels(2, size=(8.6, 3.6))
+    figure, (left, right) = panels(2, size=(7.8, 3.4))
     image = heatmap(
         left, table, xlabel="column", ylabel="position", numbers=None, cmap="RdBu_r", aspect="auto"
     )
@@ -60,7 +60,7 @@ def position_table(positions: Table) -> Picture:
 def position_products(positions: Table) -> Picture:
     table = positions(100, 64)
     products = table @ table.T
-    figure, (left, right) = panels(2, size=(8.6, 3.4), width_ratios=(1, 1.15))
+    figure, (left, right) = panels(2, size=(7.8, 3.2), width_ratios=(1, 1.15))
     image = heatmap(left, products, xlabel="position", ylabel="position", numbers=None)
     left.set_title("dot products of rows")
     figure.colorbar(image)
@@ -126,11 +126,11 @@ def padding_leak(padding_mask: Callable[[Tensor, int], Tensor]) -> Picture:
 
 def stream_growth(encoder: Callable[..., nn.Module]) -> Picture:
     figure, (ax,) = panels(size=(6.6, 3.1))
-    for name, norm_first, style in (("Pre-LN", True, "-"), ("Post-LN", False, "--")):
+    for name, norm_first, style in (("Post-LN", False, "--"), ("Pre-LN", True, "-")):
         sizes, output = stream_sizes(encoder, norm_first)
         ax.plot(sizes, ls=style, label=f"{name} stream")
         if norm_first:
-            ax.plot(len(sizes) - 1, output, "o", color=BLUE, label="Pre-LN after final_norm")
+            ax.plot(len(sizes) - 1, output, "o", color=ORANGE, label="Pre-LN after final_norm")
             arrow(ax, (len(sizes) - 1, sizes[-1]), (len(sizes) - 1, output), shrinkB=5)
     ax.set(xlabel="blocks passed", ylabel="root mean square", ylim=(0, None))
     ax.legend(frameon=False)
@@ -143,7 +143,7 @@ def stream_growth(encoder: Callable[..., nn.Module]) -> Picture:
 
 def loss_and_accuracy(runs: Mapping[str, Run], alt: str) -> Picture:
     """Each run's training loss, beside the share of new digits that it got right."""
-    figure, (left, right) = panels(2, size=(8.4, 3.1), width_ratios=(1.6, 1))
+    figure, (left, right) = panels(2, size=(7.4, 2.9), width_ratios=(1.6, 1))
     for (name, run), style in zip(runs.items(), ("-", "--"), strict=True):
         left.plot(run.losses, ls=style, lw=1.2, label=name)
         right.bar_label(right.bar(name, 100 * run.accuracy), fmt="%.0f%%")

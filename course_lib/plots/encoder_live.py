@@ -10,7 +10,7 @@ from course_lib import live
 from course_lib.experiments.fitting import seeded
 from course_lib.live import LiveFigure, Scene
 from course_lib.multi_head import MultiHeadAttention
-from course_lib.palette import BLUE, GREY, ORANGE, OUTPUT
+from course_lib.palette import BLUE, GREY, ORANGE
 from course_lib.positions import sinusoidal_positions
 
 Table = Callable[[int, int], Tensor]
@@ -33,9 +33,10 @@ def shuffle_the_words(positions: Table | None = None) -> LiveFigure:
         dog, names = order.index(0), [words[i] for i in order]
         moved = (output[dog] - first[0]).norm()
         blocks = [
-            live.matrix(values, title, OUTPUT, rows=names, signed=True, limit=2, lit_rows=dog)
+            live.matrix(values, title, live.INK, rows=names, signed=True, limit=2, lit_rows=dog,
+                        style="{:.1f}")
             for title, values in (("input", x), ("output", output))
-        ]
+        ]  # fmt: skip
         return live.scene(
             live.row(*blocks),
             live.signed_key(),

@@ -123,7 +123,8 @@ def descent() -> LiveFigure:
         plane = live.plane(
             live.line(weights, loss(weights), colour=GREY, width=1),
             live.line(path, loss(path), colour=ORANGE),
-            live.dot((path[-1], loss(path[-1])), colour=ORANGE),
+            *(live.dot((w, loss(w)), colour=ORANGE, radius=3) for w in path[:-1]),
+            live.dot((path[-1], loss(path[-1])), f"step {step}", ORANGE, radius=5.5),
             x=(-1, 3), y=(0, 36), size=(440, 200), xlabel="w", ylabel="loss",
         )  # fmt: skip
         return live.scene(
@@ -141,15 +142,14 @@ def descent() -> LiveFigure:
 def learning(stages: Sequence[lab.Stage], counted: Tensor) -> LiveFigure:
     """The model's table beside the counted one, with words that it makes up, as it trains."""
 
-    def grid(table: Tensor, title: str, colour: str) -> Drawing:
-        return live.matrix(
-            table, title, colour, limit=0.3, cell=9, footer="next letter, from . to z"
-        )
+    def grid(table: Tensor, title: str) -> Drawing:
+        footer = "letter down and next letter across, from . to z"
+        return live.matrix(table, title, BLUE, limit=0.3, cell=9, footer=footer)
 
     def draw(stage: int) -> Scene:
         now = stages[stage]
         return live.scene(
-            live.row(grid(now.table, "learned", ORANGE), grid(counted, "counted", BLUE), gap=30),
+            live.row(grid(now.table, "learned"), grid(counted, "counted"), gap=30),
             live.chips(lab.made_up_words(now.table, 6), "words that it makes up", ORANGE),
             says=f"At step {now.step} the loss is {now.loss:.2f}.",
         )

@@ -34,7 +34,7 @@ _TOKEN_COLOURS = ListedColormap([colour + "70" for colour in (BLUE, ORANGE, GREE
 def blur() -> Picture:
     dog, man = np.eye(2)
     roles = {"dog bites man": (dog, man), "man bites dog": (man, dog)}
-    figure, (one, two) = panels(2, size=(8, 2.5), width_ratios=(1, 2))
+    figure, (one, two) = panels(2, size=(7.2, 2.4), width_ratios=(1, 2))
     blends = [(subject + target) / 2 for subject, target in roles.values()]
     pairs = [np.concatenate(pair) for pair in roles.values()]
     columns = [f"head {head}\n{word}" for head in range(2) for word in ("dog", "man")]
@@ -50,7 +50,7 @@ def blur() -> Picture:
 
 
 def layer_diagram() -> Picture:
-    figure, (ax,) = panels(size=(9.2, 3.5))
+    figure, (ax,) = panels(size=(7.2, 3))
     ax.set(xlim=(0, 13.3), ylim=(-0.1, 4.7))
     ax.axis("off")
     box(ax, (0.75, 3.8), "x", GREY, (1.4, 0.7))
@@ -103,7 +103,7 @@ def _coloured(ax: Axes, numbers: Tensor, title: str) -> None:
 
 
 def _as_heads(heads: Tensor, how: str, alt: str) -> Picture:
-    figure, (whole, *parts) = panels(3, size=(8.4, 3.3), width_ratios=(2, 1, 1))
+    figure, (whole, *parts) = panels(3, size=(7.2, 2.7), width_ratios=(2, 1, 1))
     _coloured(whole, _numbered()[0], "four tokens, a to d")
     for head, ax in enumerate(parts):
         _coloured(ax, heads[0, head], f"{how}: head {head}")

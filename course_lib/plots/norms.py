@@ -58,7 +58,7 @@ def before_and_after(norm_class: NormClass) -> Picture:
 
 
 def layer_against_batch(norm_class: NormClass) -> Picture:
-    figure, (layer, batch, measured) = panels(3, size=(9.2, 3), width_ratios=(1, 1, 1.7))
+    figure, (layer, batch, measured) = panels(3, size=(7.6, 2.8), width_ratios=(1, 1, 1.7))
     for ax, title, pooled in ((layer, "LayerNorm", np.s_[0]), (batch, "BatchNorm", np.s_[:, 0])):
         grid = np.zeros((6, 5))
         grid[pooled] = 0.5
@@ -80,7 +80,8 @@ def layer_against_batch(norm_class: NormClass) -> Picture:
 def _placement(ax: Axes, title: str, stages: list[str]) -> None:
     """A column of stages from the bottom up, with the skip path running beside it to the add."""
     colours = {"LayerNorm": ORANGE, "sublayer": BLUE, "add": GREEN}
-    ax.set(xlim=(-2.3, 3.3), ylim=(-0.4, 5.6), title=title)
+    ax.set(xlim=(-2.3, 3.3), ylim=(-0.4, 5.6))
+    ax.set_title(title, x=2.3 / 5.6)  # above the boxes
     ax.axis("off")
     for level, stage in enumerate(["input", *stages, "output"]):
         height = 1.3 * level
@@ -95,7 +96,7 @@ def _placement(ax: Axes, title: str, stages: list[str]) -> None:
 
 
 def placements() -> Picture:
-    figure, (post, pre) = panels(2, size=(8, 4))
+    figure, (post, pre) = panels(2, size=(6.8, 3.8))
     _placement(post, "Post-LN", ["sublayer", "add", "LayerNorm"])
     _placement(pre, "Pre-LN", ["LayerNorm", "sublayer", "add"])
     alt = "In Post-LN the skip path joins before the norm. In Pre-LN it goes round the norm."
@@ -103,7 +104,7 @@ def placements() -> Picture:
 
 
 def warm_up_race(wirings: dict[str, Wiring], rates: list[float], seed: int = 0) -> Picture:
-    figure, axes = panels(len(rates), size=(4.4 * len(rates), 3.7))
+    figure, axes = panels(len(rates), size=(3.8 * len(rates), 3.5))
     for ax, rate in zip(axes, rates, strict=True):
         for index, (name, wiring) in enumerate(wirings.items()):
             for warm_up, look in ((False, "-"), (True, ":")):

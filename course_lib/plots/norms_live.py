@@ -18,9 +18,8 @@ def _by_depth(curves: Mapping[str, Sequence[float]], title: str, **options: Any)
         live.line(range(len(curve)), curve, "", COLOURS[i], dashed=i == 0)
         for i, curve in enumerate(curves.values())
     ]
-    return live.plane(
-        *lines, x=(0, DEPTH), title=title, xlabel="sublayers passed", size=(240, 190), **options
-    )
+    xlabel = "depth, from input to output"
+    return live.plane(*lines, x=(0, DEPTH), title=title, xlabel=xlabel, size=(240, 190), **options)
 
 
 def _key(wirings: Mapping[str, Wiring]) -> Drawing:

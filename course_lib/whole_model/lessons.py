@@ -1,5 +1,6 @@
 """The course's map: which lesson builds which part of the model."""
 
+from dataclasses import replace
 from fnmatch import fnmatch
 from typing import NamedTuple
 
@@ -61,7 +62,7 @@ LESSONS = (
     Lesson(
         "Layer norm and residuals",
         "*.norm?",
-        "Each layer adds to a running vector, and a norm keeps what it reads at a steady size.",
+        "Each layer adds to a running vector, and a norm holds the numbers at a steady size.",
     ),
     Lesson(
         "The feed-forward layer",
@@ -136,6 +137,8 @@ def course_map(lesson: int) -> LiveFigure:
     if lesson not in range(len(LESSONS)):
         raise ValueError(f"The lessons are numbered 0 to {len(LESSONS) - 1}, not {lesson!r}.")
     targets = {part: BUILT_IN[part.rpartition(".")[2]] for part in PARTS}
+    # An exercise asks where the norms go, so the map leaves them out until that lesson is over.
+    stacks = tuple(replace(each, shows_norms=lesson > BUILT_IN["norm1"]) for each in STACKS)
     done = [0.35 if number < lesson else 0.04 for number in range(len(LESSONS))]
 
     def draw(shown: int) -> Scene:
@@ -143,7 +146,7 @@ def course_map(lesson: int) -> LiveFigure:
         lit = {part for part in PARTS if any(fnmatch(part, each) for each in patterns.split())}
         numbers = live.chips(range(len(LESSONS)), "", QUERY, shades=done, lit=shown, point="shown")
         return live.scene(
-            outline(STACKS, lit, "shown", targets),
+            outline(stacks, lit, "shown", targets),
             live.row("lesson", numbers, gap=10),
             says=f"Lesson {shown}: {title}. {about}",
         )

@@ -46,6 +46,7 @@ class Stack:
     caption: str
     sublayers: tuple[str, ...]
     norm_first: bool = True
+    shows_norms: bool = True
 
     def parts(self) -> list[str]:
         """The names of its parts, in the order of use."""
@@ -137,20 +138,23 @@ def _stack(sheet: _Sheet, stack: Stack, y: float, step: float) -> float:
         left = fork + _branch_left(step, stack.norm_first)
         add, on = left + 40, residual in sheet.lit
         sheet.part(f"{stack.name}.{kind}", left, high, 80)
-        if stack.norm_first:
+        norm, turn = Box(add + 15, y - 8, 34, 16, SKY, radius=5), 0
+        if stack.norm_first and stack.shows_norms:
             norm, turn = Box(left - 23, high - 17, 16, 34, SKY, radius=5), -90
             sheet.wire((left - 15, y), (left - 15, high + 18))
             sheet.wire((left - 7, high), (left, high))
         else:
-            norm, turn = Box(add + 15, y - 8, 34, 16, SKY, radius=5), 0
             sheet.wire((left - 11, y), (left - 11, high), (left, high))
         sheet.wire((add, high + 22), (add, y - 8))
-        sheet.frame(residual, norm)
-        middle = (norm.x + norm.width / 2, norm.y + norm.height / 2)
+        if stack.shows_norms:
+            sheet.frame(residual, norm)
+            middle = (norm.x + norm.width / 2, norm.y + norm.height / 2)
+            sheet.shapes.append(
+                Text(*middle, "norm", INK, 9.5, "middle", 1 if on else FAINT, on, turn)
+            )
         sheet.frame(residual, disc((add, y), 8, SKY))
         runs = [(reached, add - 8)] + [(add + 8, norm.x)] * (not stack.norm_first)
         sheet.shapes += [
-            Text(*middle, "norm", INK, 9.5, "middle", 1 if on else FAINT, on, turn),
             Text(add, y, "+", size=13, bold=on),
             *(
                 Path(((a, y), (b, y)), SKY if on else INK, 3 if on else 1.8, 1 if on else 0.5)

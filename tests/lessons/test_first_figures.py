@@ -43,8 +43,8 @@ def test_a_sentence_that_cannot_be_read_gets_one_sentence(typed):
 
 def test_only_multiplying_changes_a_softmax():
     figure = sharpen_a_softmax(softmax)
-    assert figure.at(shift=10).says == figure.at().says
-    assert "25%" in figure.at(factor=0).says and "99%" in figure.at(factor=10).says
+    assert figure.at(shift=4).says == figure.at().says
+    assert "25%" in figure.at(factor=0).says and "97%" in figure.at(factor=7).says
 
 
 def test_only_a_bare_reshape_moves_a_token():

@@ -74,7 +74,7 @@ def test_pointing_follows_the_mouse_until_a_click_holds_it(page):
     expect(status).to_contain_text("“bank” times column 2: 0 × 0 + 0.9 × 2")
     page.locator("text", has_text="11").click(force=True)
     page.locator("text", has_text="1.89").hover(force=True)
-    expect(status).to_have_text("Row “bank” times column 1: 3 × 3 + 1 × 2 + (−2) × 0 = 11")
+    expect(status).to_have_text("Row “bank” times column “river”: 3 × 3 + 1 × 2 + (−2) × 0 = 11")
     results.press("Home")
     expect(status).to_contain_text("Row “the” times column 0")
 

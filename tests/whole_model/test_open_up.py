@@ -184,7 +184,8 @@ def test_each_lesson_opens_the_map_at_its_own_part():
         return {text.text for text in shown(course_map(lesson).at(), Text) if text.bold}
 
     assert lit(4) == {"feed-forward", "4"}
-    assert lit(3) == {"norm", "+", "3"}
+    assert lit(3) == {"+", "3"}  # where the norms go is that lesson's exercise
+    assert lit(5) >= {"norm", "+"}
     assert lit(12) == {"tokens", "12"}
     figure = course_map(0)
     assert all(sum(box.line >= 2 for box in shown(scene, Box)) > 1 for scene in figure.scenes)
