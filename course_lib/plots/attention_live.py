@@ -114,7 +114,7 @@ def drag_a_query(attention: Attention) -> LiveFigure:
             *pulls,
             *(live.dot(values[j], f"value {j}", VALUE, radius=6, below=j == 1) for j in range(3)),
             live.dot(output, "output", OUTPUT, radius=6, below=True),
-            x=(-0.3, 3.3), y=(-0.5, 2.5), size=(190, 190), title="Blend the values",
+            x=(-0.3, 4.2), y=(-0.5, 2.5), size=(190, 190), title="Blend the values",
         )  # fmt: skip
         terms = " + ".join(f"{weight:.2f} × value {j}" for j, weight in enumerate(weights))
         where = ", ".join(map(number, output.tolist()))

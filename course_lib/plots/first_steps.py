@@ -144,7 +144,7 @@ def learning(stages: Sequence[lab.Stage], counted: Tensor) -> LiveFigure:
 
     def grid(table: Tensor, title: str) -> Drawing:
         footer = "letter down and next letter across, from . to z"
-        return live.matrix(table, title, BLUE, limit=0.3, cell=9, footer=footer)
+        return live.matrix(table, title, ORANGE, limit=0.3, cell=9, footer=footer)
 
     def draw(stage: int) -> Scene:
         now = stages[stage]

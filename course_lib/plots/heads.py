@@ -34,7 +34,7 @@ _TOKEN_COLOURS = ListedColormap([colour + "70" for colour in (BLUE, ORANGE, GREE
 def blur() -> Picture:
     dog, man = np.eye(2)
     roles = {"dog bites man": (dog, man), "man bites dog": (man, dog)}
-    figure, (one, two) = panels(2, size=(7.2, 2.4), width_ratios=(1, 2))
+    figure, (one, two) = panels(2, size=(7.4, 2.7), width_ratios=(1, 2))
     blends = [(subject + target) / 2 for subject, target in roles.values()]
     pairs = [np.concatenate(pair) for pair in roles.values()]
     columns = [f"head {head}\n{word}" for head in range(2) for word in ("dog", "man")]
@@ -54,7 +54,7 @@ def layer_diagram() -> Picture:
     ax.set(xlim=(0, 13.3), ylim=(-0.1, 4.7))
     ax.axis("off")
     box(ax, (0.75, 3.8), "x", GREY, (1.4, 0.7))
-    box(ax, (0.75, 1.8), "memory,\nor x again", GREY, (1.4, 0.9))
+    box(ax, (0.75, 1.8), "memory,\nor x", GREY, (1.4, 0.9))
     head_heights = (3.7, 2.5, 1.3)
     for name, height, colour in (("q", 3.8, BLUE), ("k", 2.5, ORANGE), ("v", 1.2, GREEN)):
         box(ax, (2.9, height), f"{name}_proj", colour, (1.3, 0.7))
