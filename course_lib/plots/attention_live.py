@@ -97,7 +97,7 @@ def drag_a_query(attention: Attention) -> LiveFigure:
         asking = live.plane(
             *(live.arrow(key, name, KEY) for key, name in zip(keys, names, strict=True)),
             live.arrow(query, colour=QUERY, width=3),
-            live.dot(query, "query", QUERY, radius=0, handle=True),
+            live.dot(query, "query", QUERY, radius=0, handle=True, left=-1.5 < query[0] < 0),
             x=span, y=span, size=(190, 190), title="Compare with the keys", drag="query",
         )  # fmt: skip
         shares = live.column(

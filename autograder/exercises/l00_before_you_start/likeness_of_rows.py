@@ -79,6 +79,12 @@ EXERCISE = CodeExercise(
             "Entry `[i, j]` needs the length of row `i` of `a`, and of row `j` of `b`.",
             {_PRODUCT: "a @ b.T / (a_lengths * b_lengths)"},
         ),
+        Mistake(
+            "lengths_both_rows",
+            "You multiply the two lists of lengths entry by entry.",
+            "Every row of `a` meets every row of `b`. Which two shapes broadcast to `(m, n)`?",
+            {_PRODUCT: "a @ b.T / (a_lengths * b_lengths).T"},
+        ),
     ),
     hints=Hints(
         idea="If every row has length 1 already, the cosines are just the dot products.",
