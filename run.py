@@ -34,7 +34,10 @@ CHECKS = [
     "lint-imports",
     "transformer-course build --check",
 ]
-PYTEST = "pytest -q -n auto --maxprocesses 8 --dist loadfile --nbval --nbval-current-env"
+PYTEST = (
+    "pytest -q -n auto --maxprocesses 8 --dist loadfile --nbval --nbval-current-env "
+    "-p tests.lessons_on_a_gpu"
+)
 
 
 def _numbers(version: str) -> "tuple[int, ...]":  # quoted, so that an old Python can say it is old

@@ -20,6 +20,7 @@ from course_lib.experiments.speller import (
     letter_ids,
     spelt,
 )
+from course_lib.inference import device_of
 
 STEPS = LONGEST_WORD + 1
 Draw = Callable[[Tensor, Tensor], Tensor]
@@ -33,8 +34,8 @@ def plain_reader(model: CausalLM) -> Reader:
 
 
 def next_logits(model: CausalLM, beginning: str) -> Tensor:
-    """The logits of the letter after `beginning`, (1, vocab)."""
-    return plain_reader(model)(letter_ids([beginning]))
+    """The logits of the letter after `beginning`, (1, vocab), on the CPU for drawing."""
+    return plain_reader(model)(letter_ids([beginning], device_of(model))).cpu()
 
 
 def sample_words(
@@ -50,11 +51,13 @@ def _finish_words(
     generator = torch.Generator().manual_seed(seed)
 
     def choose(logits: Tensor) -> Tensor:
-        return draw(reshape(logits), torch.rand(len(beginnings), generator=generator))
+        uniform = torch.rand(len(beginnings), generator=generator)  # the same on every device
+        return draw(reshape(logits), uniform.to(logits.device))
 
     with caching(model, CachedProjection) as caches:
         reader = Reader(partial(cached_step, model), caches)
-        rests = spelt(extend(reader, letter_ids(beginnings), STEPS, END, choose))
+        prompts = letter_ids(beginnings, device_of(model))
+        rests = spelt(extend(reader, prompts, STEPS, END, choose))
     return [start + rest for start, rest in zip(beginnings, rests, strict=True)]
 
 
@@ -113,7 +116,7 @@ def search_words(model: CausalLM, beam_search: Search, width: int, alpha: float)
     """Finish the dictionary's 40 commonest two-letter beginnings."""
     counts = Counter(word[:2] for word in known_words())
     beginnings = [text for text, _ in counts.most_common(sized(40, 4))]
-    prompt = letter_ids(beginnings)
+    prompt = letter_ids(beginnings, device_of(model))
     new = beam_search(plain_reader(model), prompt, width, STEPS, END, alpha)
     words = [start + rest for start, rest in zip(beginnings, spelt(new), strict=True)]
     score = log_probabilities(model, prompt, new).mean().item()
@@ -137,7 +140,10 @@ class Timing:
 def time_cache(
     projection: Callable[[nn.Module], nn.Module], step: Callable[[CausalLM, Tensor, int], Tensor]
 ) -> Timing:
-    """Decode 256 tokens both ways, with an untrained model of 4 blocks, 256 wide."""
+    """Decode 256 tokens both ways, with an untrained model of 4 blocks, 256 wide.
+
+    It stays on the CPU: a GPU runs 256 tokens of so small a model about as fast as one.
+    """
     length = sized(256, 12)
     model = language_model(4, 256, length)
     plain, plain_logits = _timed(plain_reader(model), length)

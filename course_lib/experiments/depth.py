@@ -115,8 +115,8 @@ def train_shifter(
     if not 0 < rate <= 1:
         raise InputError(f"The learning rate must be above 0 and at most 1, not {rate}.")
 
-    def batch_loss() -> Tensor:
-        rows = torch.randint(SYMBOLS, (16, LENGTH))
+    def batch_loss(device: torch.device) -> Tensor:
+        rows = torch.randint(SYMBOLS, (16, LENGTH)).to(device)
         return F.cross_entropy(model(rows).mT, rows.roll(1, dims=1))
 
     def rate_at(step: int) -> float:

@@ -30,7 +30,7 @@ def _random_rows(count: int) -> Tensor:
     return torch.randint(DIGITS, (count, LENGTH))
 
 
-def _fit(model: nn.Module, batch_loss: Callable[[], Tensor], steps: int) -> list[float]:
+def _fit(model: nn.Module, batch_loss: Callable[[torch.device], Tensor], steps: int) -> list[float]:
     def rate(step: int) -> float:
         return 0.01 * min(1, 2 * (1 - step / steps))
 
@@ -40,9 +40,11 @@ def _fit(model: nn.Module, batch_loss: Callable[[], Tensor], steps: int) -> list
 class Reverser(nn.Module):
     """A digit table, a one-block encoder with one head, and a score for each digit."""
 
+    table: Tensor
+
     def __init__(self, encoder: Stack, table: Tensor) -> None:
         super().__init__()
-        self.table = table.float()
+        self.register_buffer("table", table.float())
         self.digits = nn.Embedding(DIGITS, D_MODEL)
         self.encoder = encoder(1, D_MODEL, 1, 2 * D_MODEL)
         self.output = nn.Linear(D_MODEL, DIGITS)
@@ -80,8 +82,8 @@ def learn_to_reverse(
     """Train an encoder to write eight digits backwards, with a position table or with none."""
     table = positions(LENGTH, D_MODEL) if positions else torch.zeros(LENGTH, D_MODEL)
 
-    def batch_loss() -> Tensor:
-        rows = _random_rows(BATCH)
+    def batch_loss(device: torch.device) -> Tensor:
+        rows = _random_rows(BATCH).to(device)
         return F.cross_entropy(model(rows).mT, rows.flip(1))
 
     with seeded(seed):
@@ -94,10 +96,12 @@ def learn_to_reverse(
 class Sorter(nn.Module):
     """A decoder whose memory is simply the vectors of the digits that it has to sort."""
 
+    table: Tensor
+
     def __init__(self, decoder: Stack, mask: Callable[[int], Tensor] | None) -> None:
         super().__init__()
         self.mask = mask
-        self.table = sinusoidal_positions(LENGTH + 1, D_MODEL)
+        self.register_buffer("table", sinusoidal_positions(LENGTH + 1, D_MODEL))
         self.source_digits = nn.Embedding(DIGITS, D_MODEL)
         self.target_digits = nn.Embedding(END + 1, D_MODEL)
         self.decoder = decoder(2, D_MODEL, 2, 2 * D_MODEL)
@@ -106,7 +110,7 @@ class Sorter(nn.Module):
     def forward(self, rows: Tensor, written: Tensor) -> Tensor:
         length = written.shape[1]
         x = self.target_digits(written) + self.table[:length]
-        mask = self.mask(length) if self.mask else None
+        mask = self.mask(length).to(x.device) if self.mask else None
         return self.output(self.decoder(x, self.source_digits(rows), mask))
 
 
@@ -115,8 +119,8 @@ def learn_to_sort(
 ) -> Run:
     """Train a decoder on whole sorted rows. Then make it write new ones, a digit at a time."""
 
-    def batch_loss() -> Tensor:
-        rows = _random_rows(BATCH)
+    def batch_loss(device: torch.device) -> Tensor:
+        rows = _random_rows(BATCH).to(device)
         in_order = rows.sort().values
         logits = model(rows, F.pad(in_order, (1, 0), value=START))
         return F.cross_entropy(logits.mT, F.pad(in_order, (0, 1), value=END))

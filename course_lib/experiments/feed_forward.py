@@ -29,12 +29,20 @@ def influence(layer: Callable[[Tensor], Tensor], seq: int, d_model: int) -> Tens
 
 
 def _trained(
-    build: Callable[[], nn.Module], x: Tensor, loss: Callable[[Tensor], Tensor], seed: int
+    build: Callable[[], nn.Module],
+    x: Tensor,
+    y: Tensor,
+    loss: Callable[[Tensor, Tensor], Tensor],
+    seed: int,
 ) -> nn.Module:
     steps = sized(600, 60)
     with seeded(seed):
         layer = build()
-    fit(layer, lambda: loss(layer(x)), steps, lambda step: 0.03 * min(1, 2 * (1 - step / steps)))
+
+    def batch_loss(device: torch.device) -> Tensor:
+        return loss(layer(x.to(device)), y.to(device))
+
+    fit(layer, batch_loss, steps, lambda step: 0.03 * min(1, 2 * (1 - step / steps)))
     return layer
 
 
@@ -50,7 +58,7 @@ def fit_curve(layer_class: Layer, d_ff: int, x: Tensor, y: Tensor, seed: int = 0
         layer.up.bias.data = -corners * layer.up.weight.data[:, 0]
         return layer
 
-    return _trained(build, x, lambda output: F.mse_loss(output, y), seed)
+    return _trained(build, x, y, F.mse_loss, seed)
 
 
 def signs_agree(points: Tensor) -> Tensor:
@@ -62,12 +70,7 @@ def fit_signs(
 ) -> nn.Module:
     """A layer whose two outputs are scores for "the signs differ" and "the signs agree"."""
     answers = signs_agree(points)
-    return _trained(
-        lambda: layer_class(2, 8, activation),
-        points,
-        lambda scores: F.cross_entropy(scores, answers),
-        seed,
-    )
+    return _trained(lambda: layer_class(2, 8, activation), points, answers, F.cross_entropy, seed)
 
 
 def _two_digits(pairs: Tensor) -> Tensor:
@@ -103,7 +106,8 @@ def learn_times_table(
     layer = _trained(
         lambda: layer_class(20, d_ff, activation),
         _two_digits(pairs),
-        lambda scores: F.cross_entropy(scores.reshape(-1, 10), digits),
+        digits,
+        lambda scores, right: F.cross_entropy(scores.reshape(-1, 10), right),
         seed,
     )
     return TimesTable(layer)

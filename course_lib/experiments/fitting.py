@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from course_lib.errors import Stopped
+from course_lib.training.hardware import best_device
 
 
 @contextmanager
@@ -19,12 +20,17 @@ def seeded(seed: int = 0) -> Iterator[None]:
 
 def fit(
     model: nn.Module,
-    batch_loss: Callable[[], Tensor],
+    batch_loss: Callable[[torch.device], Tensor],
     steps: int,
     rate: Callable[[int], float],
     betas: tuple[float, float] = (0.9, 0.999),
 ) -> list[float]:
-    """Train with Adam at `rate(step)`, leave the model frozen, and return each step's loss."""
+    """Train with Adam at `rate(step)`, and return each step's loss.
+
+    The model trains on the best device, which `batch_loss` is told. It ends frozen on the CPU.
+    """
+    device = best_device()
+    model.to(device)
     optimizer = torch.optim.Adam(model.parameters(), betas=betas, fused=True)
     losses: list[float] = []
     try:
@@ -32,7 +38,7 @@ def fit(
             for step in range(steps):
                 optimizer.param_groups[0]["lr"] = rate(step)
                 optimizer.zero_grad()
-                loss = batch_loss()
+                loss = batch_loss(device)
                 loss.backward()
                 optimizer.step()
                 losses.append(loss.item())
@@ -41,5 +47,5 @@ def fit(
             f"Stopped after {len(losses)} of {steps} steps. Run this cell again to start\n"
             "afresh: the cells below may need its result."
         ) from None
-    model.requires_grad_(False).eval()
+    model.requires_grad_(False).eval().cpu()
     return losses

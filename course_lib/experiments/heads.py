@@ -24,7 +24,8 @@ Layer = Callable[[int, int], nn.Module]
 
 def with_positions(words: Tensor) -> Tensor:
     """(batch, 8, 8) to (batch, 8, 16): each word's vector, then a marker of its position."""
-    return torch.cat([words, 3 * torch.eye(LENGTH).expand(len(words), -1, -1)], dim=-1)
+    markers = 3 * torch.eye(LENGTH, device=words.device)
+    return torch.cat([words, markers.expand(len(words), -1, -1)], dim=-1)
 
 
 @dataclass(frozen=True)
@@ -41,8 +42,8 @@ def train_on_neighbours(layer_class: Layer, n_heads: int, seed: int = 0) -> Read
     if not isinstance(n_heads, int) or n_heads < 1 or D_MODEL % n_heads:
         raise InputError(f"The heads share {D_MODEL} features, so use 1, 2, 4, 8 or 16 of them.")
 
-    def batch_loss() -> Tensor:
-        words = torch.randn(32, LENGTH, WORD_WIDTH)
+    def batch_loss(device: torch.device) -> Tensor:
+        words = torch.randn(32, LENGTH, WORD_WIDTH).to(device)
         neighbours = torch.cat([words.roll(1, dims=1), words.roll(-1, dims=1)], dim=-1)
         return F.mse_loss(layer(with_positions(words)), neighbours)
 

@@ -33,7 +33,7 @@ def known_words() -> tuple[str, ...]:
     return tuple(word for word in words if word.isalpha() and len(word) <= LONGEST_WORD)
 
 
-def letter_ids(beginnings: Sequence[str]) -> Tensor:
+def letter_ids(beginnings: Sequence[str], device: torch.device | None = None) -> Tensor:
     """Prompts for beginnings of one length: the full stop, then the letters. (batch, seq)."""
     cleaned = [str(text).strip().lower() for text in beginnings]
     for text in cleaned:
@@ -43,7 +43,7 @@ def letter_ids(beginnings: Sequence[str]) -> Tensor:
             )
     if len(set(map(len, cleaned))) != 1:
         raise InputError("The beginnings in one batch need the same number of letters.")
-    return torch.tensor([_ids("." + text) for text in cleaned])
+    return torch.tensor([_ids("." + text) for text in cleaned], device=device)
 
 
 def spelt(rows: Tensor) -> list[str]:

@@ -14,6 +14,7 @@ from course_lib.decoding import caching
 from course_lib.errors import InputError
 from course_lib.experiments.decoding import next_logits, plain_reader
 from course_lib.experiments.speller import ALPHABET, END, letter_ids
+from course_lib.inference import device_of
 from course_lib.live.figure import LiveFigure, Scene
 from course_lib.live.shapes import Drawing
 from course_lib.palette import COLOURS, GREY, KEY, OUTPUT, QUERY
@@ -126,7 +127,7 @@ def beams(
     ended = torch.zeros(1, width, dtype=torch.bool)
     nodes, tips = [_Node(beginning.strip()[-4:] or ".", None, 0, 0.0)], [[0] * width]
     for step in range(1, BEAM_STEPS + 1):
-        log_probs = reader(ids).log_softmax(dim=-1)[None]
+        log_probs = reader(ids.to(device_of(model))).log_softmax(dim=-1)[None].cpu()
         scores, parents, tokens = beam_step(scores, log_probs, ended, END)
         tips.append([])
         for score, parent, token in zip(
@@ -170,7 +171,7 @@ def cache(
     steps: int = 5,
 ) -> LiveFigure:
     """The first layer's keys, as its cache returns them at each step of greedy decoding."""
-    ids, seen, keys = letter_ids([prompt]), 0, []
+    ids, seen, keys = letter_ids([prompt], device_of(model)), 0, []
     with caching(model, projection) as caches:
         caches[0].register_forward_hook(lambda _, __, output: keys.append(output[0, :, :8].clone()))
         for _ in range(steps):

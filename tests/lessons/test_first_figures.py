@@ -126,4 +126,4 @@ def test_a_stopped_experiment_says_where_it_stopped():
         return 0.1
 
     with pytest.raises(Stopped, match="after 3 of 10 steps"):
-        fit(layer, lambda: layer.weight.sum(), 10, rate)
+        fit(layer, lambda _: layer.weight.sum(), 10, rate)
