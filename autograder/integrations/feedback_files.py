@@ -4,9 +4,8 @@ import io
 import json
 import re
 from dataclasses import dataclass
+from html import escape, unescape
 from zipfile import ZIP_DEFLATED, ZipFile
-
-from bs4 import BeautifulSoup
 
 from autograder.grading.intake.senders import Sender
 
@@ -14,6 +13,12 @@ UPLOAD_WITH = {
     "canvas": '"Re-Upload Submissions"',
     "moodle": '"Upload multiple feedback files in a zip"',
 }
+# The page is our own, in which every value is quoted and all other < and " are escaped or text.
+# An HTML parser would take most of the export's time.
+_INSIDE = r'(?:"[^"]*+"|[^">]++)*+'
+_TAG = f"<{_INSIDE}>"
+_FORMULA_OR_TAG = re.compile(rf"<math\b(?P<formula>{_INSIDE})>(?:{_TAG}|[^<]++)*?</math>|{_TAG}")
+_ATTRIBUTE = re.compile(r'([\w-]+)="([^"]*)"')
 
 
 @dataclass(frozen=True)
@@ -25,14 +30,19 @@ class Address:
     file: str  # its name in the download
 
 
+def _as_tex(tag: re.Match[str]) -> str:
+    """A formula between dollars, and any other tag as it is."""
+    if tag["formula"] is None:
+        return tag[0]
+    attributes = dict(_ATTRIBUTE.findall(tag["formula"]))
+    dollars = "$$" if attributes.get("display") == "block" else "$"
+    return escape(f"{dollars}{unescape(attributes.get('alttext', ''))}{dollars}", quote=False)
+
+
 def _as_notebook(page: str) -> str:
     """A notebook that shows the page. Jupyter would strip MathML, and typesets TeX itself."""
-    body = BeautifulSoup(page, "html.parser").find("body")
-    assert body
-    for formula in body.find_all("math"):
-        dollars = "$$" if formula.get("display") == "block" else "$"
-        formula.replace_with(f"{dollars}{formula.get('alttext', '')}{dollars}")
-    data = {"text/html": body.decode_contents(), "text/plain": body.get_text()}
+    body = _FORMULA_OR_TAG.sub(_as_tex, page.partition("<body>")[2].rpartition("</body>")[0])
+    data = {"text/html": body, "text/plain": unescape(re.sub(_TAG, "", body))}
     cell = {
         "cell_type": "code",
         "execution_count": None,

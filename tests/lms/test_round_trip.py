@@ -8,6 +8,7 @@ from zipfile import ZipFile
 
 import nbformat
 import pytest
+from bs4 import BeautifulSoup
 
 from autograder.cli import main
 from autograder.grading.intake.senders import Sender
@@ -201,3 +202,14 @@ def test_a_file_for_canvas_is_of_the_kind_that_its_name_will_say():
     assert list(unzipped(io.BytesIO(content)).values()) == [page]
     _, content = feedback_file(Address(sender, 9, "all.zip/7_501_9_x.ipynb"), FIRST, page)
     assert nbformat.reads(content.decode(), 4).cells[0].outputs[0].data["text/plain"] == "$a<b$\n"
+
+
+def test_only_formulas_are_changed_in_a_feedback_notebook():
+    typed = '![<math alttext="x">](attachment:a) `<math>` $\\text{</math>}$ and $$x>"y"$$'
+    page = f"<body>{safe_html(typed, {'a': {'image/png': 'AAAA'}})}</body>"
+    _, content = feedback_file(Address(Sender("canvas", "501", "ann"), 9, "a.ipynb"), FIRST, page)
+    shown = BeautifulSoup(
+        nbformat.reads(content, 4).cells[0].outputs[0].data["text/html"], "html.parser"
+    )
+    assert shown.img["alt"] == '<math alttext="x">' and not shown.math
+    assert shown.get_text().split() == ["<math>", "$\\text{</math>}$", "and", '$$x>"y"$$']
