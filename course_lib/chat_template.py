@@ -46,4 +46,4 @@ def answer_loss(
     """
     wanted = graded[:, 1:]
     before = hidden[:, :-1][wanted]  # (graded tokens, d_model)
-    return F.cross_entropy(to_logits(before), ids[:, 1:][wanted])
+    return F.cross_entropy(to_logits(before).float(), ids[:, 1:][wanted])

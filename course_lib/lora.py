@@ -20,7 +20,8 @@ class LoRALinear(nn.Module):
         d_out, d_in = base.weight.shape
         self.base = base
         self.scale = alpha / rank
-        noise = torch.randn(rank, d_in, device=base.weight.device)
+        # `to` takes the device and the dtype of the tensor it is given.
+        noise = torch.randn(rank, d_in).to(base.weight)
         self.a = nn.Parameter(noise / math.sqrt(d_in))
         self.b = nn.Parameter(base.weight.new_zeros(d_out, rank))
 

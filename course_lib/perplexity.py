@@ -15,6 +15,6 @@ def perplexity_and_bits(
     losses, in nats, and targets: (windows, length), one per token.
     token_bytes: (vocab,), the number of bytes that each id stands for.
     """
-    nats = losses.sum().item()
+    nats = losses.float().sum().item()  # 16 bits could overflow
     n_bytes = token_bytes[targets].sum().item()
     return math.exp(nats / losses.numel()), nats / math.log(2) / n_bytes

@@ -46,6 +46,17 @@ def toy_module():
         yield handed
 
 
+@pytest.fixture
+def pretend_gpu(monkeypatch):
+    """The test runs on a machine whose best device is the pretend GPU."""
+    from autograder.checking.pretend_gpu import GPU, PretendGPU
+    from tests.pretend_kernel import choose_the_pretend_gpu
+
+    choose_the_pretend_gpu(monkeypatch)
+    with PretendGPU():
+        yield GPU
+
+
 @pytest.fixture(scope="session")
 def browser():
     """Headless Chromium, as a playwright Browser."""

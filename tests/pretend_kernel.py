@@ -1,7 +1,6 @@
 """What a lesson's kernel runs, first and last, to be on a machine with the pretend GPU."""
 
-import os
-
+import pytest
 import torch
 
 from autograder.checking.pretend_gpu import GPU, PretendGPU, is_on_gpu
@@ -23,12 +22,17 @@ def _print(text):
     print(text)
 
 
-def start():
-    os.environ[hardware.DEVICE_VARIABLE] = str(GPU)
-    hardware.print = _print
+def choose_the_pretend_gpu(patch):
+    patch.setenv(hardware.DEVICE_VARIABLE, str(GPU))
+    patch.setattr(hardware, "_tried", hardware._tried.__wrapped__)  # so that nothing is remembered
     # The pretend GPU draws from the CPU's generator.
-    torch.mps.get_rng_state = lambda device: torch.get_rng_state()
-    torch.mps.set_rng_state = lambda state, device: torch.set_rng_state(state)
+    patch.setattr(torch.mps, "get_rng_state", lambda device: torch.get_rng_state())
+    patch.setattr(torch.mps, "set_rng_state", lambda state, device: torch.set_rng_state(state))
+
+
+def start():
+    choose_the_pretend_gpu(pytest.MonkeyPatch())
+    hardware.print = _print
     _Counting().__enter__()
 
 

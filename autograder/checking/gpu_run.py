@@ -17,6 +17,7 @@ from autograder.checking.kernel_state import standard_state
 from autograder.checking.learner_code import LearnerCode, names_loaded, quote_code
 from autograder.checking.pretend_gpu import GPU, PretendGPU, is_on_gpu, memory_of
 from autograder.checking.seeds import VISIBLE_SEED
+from autograder.checking.watch import watching_new_threads
 from autograder.spec.curriculum import curriculum
 from autograder.spec.exercise import CodeExercise
 from autograder.spec.faults import TrialFault
@@ -56,7 +57,8 @@ def gpu_note(
         answer = type(answer)
     code, blocks = LearnerCode(answer), curriculum().earlier_references(exercise)
     gpu = _TrialsOnGPU(exercise, code)
-    with standard_state(), code.replacing({name: blocks[name] for name in substitute}), gpu:
+    references = {name: blocks[name] for name in substitute}
+    with standard_state(), code.replacing(references), watching_new_threads(gpu), gpu:
         for criterion in exercise.criteria:
             seed = f"{VISIBLE_SEED} {exercise.id} {criterion.name}"
             try:

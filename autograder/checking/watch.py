@@ -25,6 +25,7 @@ def enclosing({variables}):
 """
 _originals: dict[int, FunctionType] = {}  # a working copy of each trapped function, by its id
 _calling: "Watch | None" = None
+_other_mode: TorchFunctionMode | None = None  # sees new threads when no watch is calling
 _this_thread = threading.local()  # `is_watched`: it calls answers, or an answer started it
 
 
@@ -119,7 +120,7 @@ class _Relay(TorchFunctionMode):
     def __torch_function__(
         self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
     ) -> Any:
-        if watch := _calling:
+        if watch := _calling or _other_mode:
             return watch.__torch_function__(func, types, args, kwargs)
         return func(*args, **(kwargs or {}))
 
@@ -140,11 +141,16 @@ def _on_thread_start(frame: FrameType, _event: str, _argument: Any) -> Any:
 
 
 @contextmanager
-def watching_new_threads() -> Iterator[None]:
-    """Threads that start in this block are watched whenever an answer is being called."""
-    previous = threading.gettrace()
+def watching_new_threads(mode: TorchFunctionMode | None = None) -> Iterator[None]:
+    """Threads that start in this block are watched whenever an answer is being called.
+
+    With `mode`, they are under that for the length of the block.
+    """
+    global _other_mode
+    previous, _other_mode = threading.gettrace(), mode
     threading.settrace(_on_thread_start)
     try:
         yield
     finally:
         threading.settrace(previous)
+        _other_mode = None

@@ -32,7 +32,7 @@ def top_p(probs: Tensor, p: float) -> Tensor:
     """
     ranked, tokens = probs.sort(dim=-1, descending=True)
     # What the likelier tokens already hold.
-    mass_before = ranked.cumsum(dim=-1) - ranked
+    mass_before = ranked.float().cumsum(dim=-1) - ranked
     nucleus = ranked * (mass_before < p)
     kept = torch.zeros_like(probs).scatter(-1, tokens, nucleus)
     return kept / kept.sum(dim=-1, keepdim=True)
@@ -44,7 +44,8 @@ def draw(probs: Tensor, uniform: Tensor) -> Tensor:
     probs: (batch, vocab), uniform: (batch,) in [0, 1).
     Returns (batch,) of ids.
     """
-    totals = probs.cumsum(dim=-1)  # (batch, vocab)
+    # In 16 bits a total would not notice the rare tokens.
+    totals = probs.float().cumsum(dim=-1)  # (batch, vocab)
     # Rounding can leave the last total just short of one, so the number
     # is scaled to match it.
     return (totals <= uniform.unsqueeze(-1) * totals[:, -1:]).sum(dim=-1)

@@ -12,7 +12,7 @@ def clip_gradients(parameters: list[Tensor], max_norm: float) -> float:
     Returns the joint norm from before the clipping.
     """
     gradients = [p.grad for p in parameters if p.grad is not None]
-    squares = [gradient.square().sum() for gradient in gradients]
+    squares = [gradient.float().square().sum() for gradient in gradients]
     norm = torch.stack(squares).sum().sqrt().item()
     if norm > max_norm:
         for gradient in gradients:

@@ -15,7 +15,8 @@ def label_smoothed_loss(
     tensor with no axes: the mean over all the tokens of the batch that
     are not padding.
     """
-    log_probs = logits.log_softmax(dim=-1)
+    # In 16 bits the sum over a long batch would overflow.
+    log_probs = logits.float().log_softmax(dim=-1)
     on_target = -log_probs.gather(-1, target.unsqueeze(-1)).squeeze(-1)
     on_average = -log_probs.mean(dim=-1)  # (batch, seq)
     losses = (1 - smoothing) * on_target + smoothing * on_average

@@ -10,6 +10,7 @@ from autograder.exercises import CURRICULUM
 
 # A reason in EQUIVALENT. A slow machine takes such a mutant for an endless loop.
 SLOW = "it only repeats a step, hundreds of times"
+IN_FLOAT32 = "the exercise is in float32"
 
 
 def _module(exercise):

@@ -1,3 +1,5 @@
+from tests.answers import IN_FLOAT32
+
 RIGHT = {
     "edit_distance": [
         """
@@ -220,7 +222,9 @@ EQUIVALENT = {
         "distances = [edit_distance(right, output) for right in listed]": "it is symmetric",
     },
     "learning_rate": {"return peak * min(falling, rising)": "min ignores order"},
+    "label_smoothed_loss": {"log_probs = logits.log_softmax(dim=-1)": IN_FLOAT32},
     "clip_gradients": {
+        "squares = [gradient.square().sum() for gradient in gradients]": IN_FLOAT32,
         "if norm >= max_norm:": "at the limit the factor is one",
         _NORM: "a tensor of one number serves as well as a float",
     },

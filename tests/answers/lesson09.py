@@ -1,3 +1,5 @@
+from tests.answers import IN_FLOAT32
+
 RIGHT = {
     "draw": [
         """
@@ -301,7 +303,8 @@ EQUIVALENT = {
     "draw": {
         "return (totals <= uniform.unsqueeze(-1) * totals[:, -1:]).sum(dim=1)": TWO_AXES,
         "return (totals <= uniform.unsqueeze(1) * totals[:, -1:]).sum(dim=-1)": TWO_AXES,
-        "totals = probs.cumsum(dim=1)": TWO_AXES,
+        "totals = probs.float().cumsum(dim=1)": TWO_AXES,
+        "totals = probs.cumsum(dim=-1)": IN_FLOAT32,
     },
     "temperature_softmax": {
         "return (logits / temperature).softmax(dim=1)": TWO_AXES,
@@ -317,7 +320,8 @@ EQUIVALENT = {
     "top_p": {
         "kept = probs.scatter(-1, tokens, nucleus)": OVERWRITTEN,
         "kept = torch.zeros_like(probs).scatter(1, tokens, nucleus)": TWO_AXES,
-        "mass_before = ranked.cumsum(dim=1) - ranked": TWO_AXES,
+        "mass_before = ranked.float().cumsum(dim=1) - ranked": TWO_AXES,
+        "mass_before = ranked.cumsum(dim=-1) - ranked": IN_FLOAT32,
         "ranked, tokens = probs.sort(descending=True)": DEFAULT_AXIS,
         "ranked, tokens = probs.sort(dim=1, descending=True)": TWO_AXES,
         "return kept / kept.sum(dim=1, keepdim=True)": TWO_AXES,

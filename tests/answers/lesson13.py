@@ -1,3 +1,5 @@
+from tests.answers import IN_FLOAT32
+
 RIGHT = {
     "text_windows": [
         """
@@ -162,7 +164,8 @@ EQUIVALENT = {
         "model.zero_grad()": "the model has the same parameters",
     },
     "perplexity_and_bits": {
-        "nats = losses.sum()": _NO_AXES,
+        "nats = losses.float().sum()": _NO_AXES,
+        "nats = losses.sum().item()": IN_FLOAT32,
         "n_bytes = token_bytes[targets].sum()": _NO_AXES,
         "return (math.exp(nats / targets.numel()), nats / math.log(2) / n_bytes)": "same shape",
     },

@@ -1,3 +1,5 @@
+from tests.answers import IN_FLOAT32
+
 RIGHT = {
     "chat_tokens": [
         r"""
@@ -177,6 +179,7 @@ def dpo_loss(tuned, reference, graded, beta):
 
 EQUIVALENT = {
     "chat_tokens": {"graded += [False]": "a new line is one token"},
+    "answer_loss": {"return F.cross_entropy(to_logits(before), ids[:, 1:][wanted])": IN_FLOAT32},
     "LoRALinear": {
         "noise = torch.randn(rank, d_in)": "the same on a CPU; the check gives advice about it"
     },

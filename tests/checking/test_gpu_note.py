@@ -1,9 +1,13 @@
 """The note that a right answer gets if it would crash on a GPU."""
 
+import ast
+import re
+
 import pytest
 
-from autograder import check
+from autograder import check, mine
 from autograder.authoring.mutants import mutants
+from autograder.checking import session
 from autograder.checking.gpu_run import gpu_note
 from autograder.exercises import CURRICULUM
 from autograder.spec.exercise import CodeExercise
@@ -29,6 +33,11 @@ NOTED = {
     "merge_lora": {2},
 }
 ONLY_INDEX = {"best_beam", "induction_scores"}  # with their one new tensor, as a CPU one may
+
+
+@pytest.fixture(autouse=True)
+def fresh_kernel(monkeypatch):
+    monkeypatch.setattr(session, "_latest", {})
 
 
 def notes(name, source):
@@ -155,3 +164,58 @@ def causal_mask(length, device=None):
     return torch.arange(length, device=device)[:, None] >= torch.arange(length)
 """
     assert "line 3, in causal_mask" in notes("causal_mask", source)
+
+
+def test_an_answer_that_works_in_threads():
+    source = """
+from concurrent.futures import ThreadPoolExecutor
+def shift_right(target, start_id):
+    def shift(row):
+        return torch.cat([torch.tensor([start_id], device=row.device), row[:-1]])
+    with ThreadPoolExecutor(2) as pool:
+        return torch.stack(list(pool.map(shift, target)))
+"""
+    assert notes("shift_right", source) == ""
+    assert "line 5, in shift" in notes("shift_right", source.replace(", device=row.device", ""))
+
+
+def handed_over(name, source):
+    answer = CURRICULUM.find(name).define(source)
+    assert check(name, answer).passed
+    return mine(name) is answer
+
+
+def test_on_a_gpu_mine_holds_back_an_answer_with_the_note(pretend_gpu, capsys):
+    assert handed_over("softmax", SOFTMAX.format("0"))
+    assert not handed_over("softmax", SOFTMAX.format("torch.zeros(1)"))
+    assert mine("softmax") is CURRICULUM.find("softmax").reference
+    assert "Using the reference `softmax` until yours passes its check with no note about GPUs" in (
+        capsys.readouterr().out
+    )
+
+
+def test_on_a_gpu_mine_holds_back_whatever_uses_a_noted_helper(pretend_gpu, capsys):
+    # Attention's scores have two axes or more, so its own check never reaches this slip.
+    rare = SOFTMAX.format("torch.zeros(1) if x.ndim == 1 else 0")
+    for helper in (rare, SOFTMAX.format("torch.zeros(1)")):
+        attention = CURRICULUM.find("attention").define(
+            helper + CURRICULUM.find("attention").source
+        )
+        assert check("softmax", attention.__globals__["softmax"]).advice
+        assert check("attention", attention).passed and mine("attention") is not attention
+        assert "until your `softmax` passes its check with no note" in capsys.readouterr().out
+
+
+def test_on_the_cpu_mine_holds_back_only_an_answer_that_names_a_gpu(monkeypatch):
+    monkeypatch.setenv("TRANSFORMER_COURSE_DEVICE", "cpu")
+    assert handed_over("softmax", SOFTMAX.format("torch.zeros(1)"))
+    assert not handed_over("softmax", SOFTMAX.format("torch.zeros(1).cuda()"))
+
+
+@pytest.mark.parametrize("stem", CURRICULUM.stems)
+def test_a_lesson_reaches_its_own_answers_only_through_mine(stem):
+    text = (CURRICULUM.solutions / f"{stem}.md").read_text(encoding="utf-8")
+    cells = "\n".join(re.findall(r"^```python.*?\n(.*?)^```", text, re.S | re.M))
+    names = {node.id for node in ast.walk(ast.parse(cells)) if isinstance(node, ast.Name)}
+    assert "mine" in names
+    assert not names & {each.id for each in CURRICULUM.lesson(stem).exercises if each in CODE}

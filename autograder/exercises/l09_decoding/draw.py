@@ -55,7 +55,7 @@ EXERCISE = CodeExercise(
             "no_running_total",
             "You compare the number with each probability, not with the running totals.",
             "A token's stretch begins where the one before it ends.",
-            {"probs.cumsum(dim=-1)": "probs", " * totals[:, -1:]": ""},
+            {"probs.float().cumsum(dim=-1)": "probs", " * totals[:, -1:]": ""},
         ),
         Mistake(
             "total_down_the_batch",

@@ -45,8 +45,8 @@ def _no_waste(answer: Any, trial: Trial) -> None:
     trial.same("You give `to_logits` more vectors than there are graded tokens.", spare > 0, False)
 
 
-_LOSS = "F.cross_entropy(to_logits(before), ids[:, 1:][wanted])"
-_EACH = 'F.cross_entropy(to_logits(before), ids[:, 1:][wanted], reduction="none")'
+_LOSS = "F.cross_entropy(to_logits(before).float(), ids[:, 1:][wanted])"
+_EACH = 'F.cross_entropy(to_logits(before).float(), ids[:, 1:][wanted], reduction="none")'
 
 EXERCISE = CodeExercise(
     reference=answer_loss,
