@@ -181,6 +181,7 @@ EQUIVALENT = {
     "chat_tokens": {"graded += [False]": "a new line is one token"},
     "answer_loss": {"return F.cross_entropy(to_logits(before), ids[:, 1:][wanted])": IN_FLOAT32},
     "LoRALinear": {
-        "noise = torch.randn(rank, d_in)": "the same on a CPU; the check gives advice about it"
+        f"noise = torch.randn(rank, d_in){move}": "the same on a CPU; the check gives advice"
+        for move in ("", ".to()")
     },
 }
