@@ -3,8 +3,13 @@
 
 class OneSentence(BaseException):
     def _render_traceback_(self) -> list[str]:
-        """IPython shows this in place of the traceback."""
-        return [str(self)]
+        """IPython shows this in place of the traceback.
+
+        It may quote what was typed, which can be very long, or hold a surrogate that the kernel
+        could not send.
+        """
+        text = str(self).encode(errors="backslashreplace").decode()
+        return [text if len(text) <= 800 else f"{text[:100]} … {text[-200:]}"]
 
 
 class InputError(OneSentence, ValueError):

@@ -7,6 +7,7 @@ import zipfile
 from pathlib import Path
 
 from course_lib.errors import InputError
+from course_lib.typed import typed_path
 
 MAX_BYTES = 20_000_000
 
@@ -21,6 +22,7 @@ def read_text(path: Path) -> str:
     """UTF-8, UTF-16 or Windows-1252 text; or a workbook's open sheet, divided by tabs."""
     from bs4 import UnicodeDammit
 
+    path = typed_path(path)
     try:
         if path.stat().st_size > MAX_BYTES:
             raise DataError(f"{path} is larger than the limit of {MAX_BYTES // 10**6} MB.")

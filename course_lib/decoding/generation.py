@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from contextlib import ExitStack
 from functools import partial
+from numbers import Integral
 
 import torch
 import torch.nn.functional as F
@@ -110,8 +111,8 @@ def _validate(
     for token in (token for row in (*prompts, special_ids) for token in row):
         if not 0 <= token < vocab:
             raise InputError(f"There is no token {token}: this model's are 0 to {vocab - 1}.")
-    if max_new_tokens < 0:
-        raise InputError(f"max_new_tokens must be 0 or more, not {max_new_tokens}.")
+    if not isinstance(max_new_tokens, Integral) or max_new_tokens < 0:
+        raise InputError(f"max_new_tokens must be 0 or more and whole, not {max_new_tokens!r}.")
     longest = max(map(len, prompts), default=0)
     # The last token is written but never read.
     if max_length is not None and longest + max_new_tokens - 1 > max_length:

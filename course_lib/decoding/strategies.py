@@ -31,6 +31,8 @@ class Sampling:
             raise InputError(f"top_k must be 1 or more and whole, or None, not {self.top_k!r}.")
         if self.top_p is not None and not (isinstance(self.top_p, Real) and 0 < self.top_p <= 1):
             raise InputError(f"top_p must be above 0 and at most 1, not {self.top_p!r}.")
+        if self.seed is not None and not (isinstance(self.seed, int) and abs(self.seed) < 2**63):
+            raise InputError(f"seed must be a whole number such as 7, or None, not {self.seed!r}.")
 
     def probabilities(self, logits: Tensor) -> Tensor:
         """logits: (batch, vocab). Returns the distribution that the next token is drawn from."""

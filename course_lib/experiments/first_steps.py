@@ -18,6 +18,7 @@ from course_lib.decoding import Sampling
 from course_lib.experiments.scale import sized
 from course_lib.pretrained.prompts import continue_text
 from course_lib.training.hardware import choose_device, own_random_numbers
+from course_lib.typed import well_formed
 
 LETTERS = "." + string.ascii_lowercase  # the dot stands before and after every word
 LONGEST_PROMPT, LONGEST_WORD, PAGE_WIDTH = 200, 20, 72
@@ -44,7 +45,7 @@ def print_continued(model: Any, tokenizer: Any, text: Any, seed: int = 0) -> Non
     if not isinstance(text, str) or not text.strip():
         print("Type a few words between the quotes.")
         return
-    text = text.rstrip().encode(errors="replace").decode()
+    text = well_formed(text).rstrip()
     if len(tokenizer.encode(text).ids) > LONGEST_PROMPT:
         print(f"That is more than {LONGEST_PROMPT} tokens, so try a sentence or two.")
         return

@@ -16,6 +16,7 @@ from course_lib.experiments.real_weights import pieces_of
 from course_lib.experiments.scale import sized
 from course_lib.explorer import record_attention
 from course_lib.pretrained.files import read_config
+from course_lib.typed import well_formed
 
 Function = Callable[..., Any]
 Head = tuple[int, int]  # a block, and a head of its attention layer
@@ -30,7 +31,7 @@ def device_of(model: Any) -> torch.device:
 
 def typed(model: Any, tokenizer: Tokenizer, text: str) -> Tensor:
     """A batch of one on the model's device, from a text that the figures have room for."""
-    ids = tokenizer.encode(str(text)).ids
+    ids = tokenizer.encode(well_formed(text)).ids
     if not 1 <= len(ids) <= MOST_TOKENS:
         raise InputError(f"Type a text of 1 to {MOST_TOKENS} tokens. That one has {len(ids):,}.")
     return torch.tensor([ids], device=device_of(model))
@@ -110,7 +111,7 @@ def without(model: Any, heads: Sequence[Head], knock_out: Function) -> Iterator[
     if not isinstance(heads, list | tuple) or any(each not in known for each in heads):
         raise InputError(f"Give a list of (block, head), from (0, 0) to {known[-1]}.")
     with ExitStack() as undo:
-        for block, head in dict.fromkeys(heads):
+        for block, head in (each for each in known if each in heads):
             undo.callback(knock_out(model.stack.layers[block].self_attn, [head], d_head).remove)
         yield
 
@@ -175,7 +176,7 @@ def patching(
     """clean and corrupted are each a text, and the word that should come next."""
     if any(isinstance(run, str) or len(run) != 2 for run in (clean, corrupted)):
         raise InputError('Give each text with the word that should follow, as in "I am", "here".')
-    clean_ids, ids = (typed(model, tokenizer, text.rstrip()) for text, _ in (clean, corrupted))
+    clean_ids, ids = (typed(model, tokenizer, str(text).rstrip()) for text, _ in (clean, corrupted))
     if clean_ids.shape != ids.shape:
         first, second = ("|".join(pieces_of(tokenizer, each)) for each in (clean_ids, ids))
         raise InputError(
@@ -183,7 +184,7 @@ def patching(
             f"their positions line up:\n{first}\n{second}"
         )
     right, wrong = (
-        int(typed(model, tokenizer, f" {w.strip()}")[0, 0]) for _, w in (clean, corrupted)
+        int(typed(model, tokenizer, f" {str(w).strip()}")[0, 0]) for _, w in (clean, corrupted)
     )
 
     def difference(logits: Tensor) -> Tensor:

@@ -22,6 +22,7 @@ from course_lib.pretrained.audio import HOP, log_mel, read_audio
 from course_lib.pretrained.files import read_weights
 from course_lib.pretrained.prompts import whisper_prompt
 from course_lib.training.hardware import best_device
+from course_lib.typed import well_formed
 
 LINE_WIDTH = 72
 PASSAGE = (
@@ -33,7 +34,7 @@ PASSAGE = (
 
 def print_wrapped(text: str) -> None:
     """Print a text in lines that fit a narrow window."""
-    for line in text.split("\n"):
+    for line in well_formed(text).split("\n"):
         print(textwrap.fill(line, LINE_WIDTH))
 
 
@@ -46,7 +47,7 @@ def print_tensors(name: str | Path, containing: str) -> None:
 
 def ids_of(tokenizer: Tokenizer, text: str, model: Any = None) -> Tensor:
     """A batch of one, on the model's device."""
-    ids = tokenizer.encode(str(text)).ids
+    ids = tokenizer.encode(well_formed(text)).ids
     if not ids:
         raise InputError("The text is empty: type a few words between the quotes.")
     return torch.tensor([ids], device="cpu" if model is None else device_of(model))
@@ -153,9 +154,9 @@ def looks_of(model: Any, tokenizer: Tokenizer, text: str, word: str) -> tuple[li
 
 
 def _place(word: str, tokens: list[str]) -> int:
-    if word.lower() not in tokens:
+    if (token := str(word).lower()) not in tokens:
         raise InputError(f"Each sentence needs “{word}”, and the tokenizer must keep it whole.")
-    return tokens.index(word.lower())
+    return tokens.index(token)
 
 
 def pronoun_swing(

@@ -15,6 +15,7 @@ from course_lib.pretrained import GPT2, Unavailable
 from course_lib.pretrained.files import find
 from course_lib.tokens import BytePairTokenizer, Ids, Merges, to_bytes
 from course_lib.tokens.files import read_merges
+from course_lib.typed import well_formed
 
 # Model-written translations of one sentence.
 TRANSLATIONS = {
@@ -38,11 +39,11 @@ class Published:
 
     def ids(self, text: str) -> list[int]:
         """What the learner's encoder gives, with the 256 bytes in GPT-2's order."""
-        return [self.numbers[token] for token in self.tokenizer.encode(str(text))]
+        return [self.numbers[token] for token in self.tokenizer.encode(well_formed(text))]
 
     def library_ids(self, text: str) -> list[int]:
         """What `tokenizers` gives."""
-        return self.library.encode(str(text)).ids
+        return self.library.encode(well_formed(text)).ids
 
 
 def english() -> tuple[str, str]:
@@ -73,7 +74,7 @@ def pieces(tokenizer: BytePairTokenizer, ids: Iterable[int]) -> list[str]:
 def print_tokens(tokenizer: BytePairTokenizer, *texts: str) -> None:
     """A line for each text, with bars between its tokens."""
     for text in texts:
-        print("|".join(pieces(tokenizer, tokenizer.encode(str(text)))))
+        print("|".join(pieces(tokenizer, tokenizer.encode(well_formed(text)))))
 
 
 def lengths(merges: Merges, text: str, sizes: Iterable[int]) -> list[float]:

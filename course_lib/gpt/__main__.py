@@ -6,6 +6,7 @@ from dataclasses import fields, replace
 from typing import Any
 
 from course_lib.data.python_texts import library_source
+from course_lib.errors import InputError
 from course_lib.gpt import PRESETS, GPTError, Look, Recipe, Run, Size, load, prepare, read_text
 
 MEANINGS = {
@@ -26,7 +27,7 @@ def main(arguments: list[str] | None = None) -> None:
     options = _parser().parse_args(arguments)
     try:
         options.command(options)
-    except GPTError as error:
+    except (GPTError, InputError) as error:
         sys.exit(str(error))
     except KeyboardInterrupt as stop:
         sys.exit(str(stop) or "Stopped.")

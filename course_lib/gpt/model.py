@@ -15,6 +15,7 @@ from course_lib.pretrained import llama
 from course_lib.pretrained import parts as blocks
 from course_lib.pretrained.files import Config
 from course_lib.tokens import BytePairTokenizer
+from course_lib.typed import well_formed
 
 _IN_BLOCK = (
     *(f"self_attn.{name}" for name in ("q_proj.linear", "k_proj.linear", "v_proj", "out_proj")),
@@ -66,7 +67,7 @@ class GPT:
             strategy = Sampling(temperature, seed=draws) if temperature > 1e-4 else None
             room = min(left, context + 1 - len(seen))
             ids += generate(self.model, [seen], room, strategy=strategy)[0]
-        return prompt + self.tokenizer.decode(ids[start:])
+        return well_formed(prompt + self.tokenizer.decode(ids[start:]))
 
 
 def llama_config(size: Size, vocab: int) -> dict[str, Any]:

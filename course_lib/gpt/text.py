@@ -12,6 +12,7 @@ from course_lib.data import sheets
 from course_lib.gpt.errors import GPTError, require_whole
 from course_lib.gpt.parts import REFERENCE_PARTS, Parts
 from course_lib.tokens import BytePairTokenizer, split_chunks, to_bytes
+from course_lib.typed import typed_path
 
 MAX_BYTES, MIN_CHARACTERS, MAX_MERGES = sheets.MAX_BYTES, 2_000, 4096
 # Encoding a chunk takes time in the square of its length, and a genome is one chunk.
@@ -36,7 +37,7 @@ class Text:
 
 def read_text(path: str | Path) -> str:
     """A file's text, from UTF-8, UTF-16 or Windows-1252, with every line ending made a newline."""
-    file = Path(path).expanduser()
+    file = typed_path(path)
     if not file.is_file():
         problem = "is a folder, not a text file" if file.is_dir() else "does not exist"
         raise GPTError(f"{path} {problem}.")

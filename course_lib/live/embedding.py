@@ -7,6 +7,8 @@ import zlib
 from importlib.resources import files
 from typing import Any
 
+from course_lib.typed import well_formed
+
 
 def embedded(
     package: str, name: str, data: Any, picture: bytes, alt: str, still: str, zoom: float = 1
@@ -23,7 +25,7 @@ def embedded(
     script = _source(package, f"{name}.js") + _source(__package__, "embedding.js")
     source = "data:image/png;base64," + base64.b64encode(picture).decode()
     width = round(int.from_bytes(picture[16:20]) / zoom)  # from the PNG's header
-    return (
+    return well_formed(
         f'<div class="{name} tex2jax_ignore mathjax_ignore" data-packed="{packed}">'
         f'<img src="{source}" alt="{html.escape(alt)}" width="{width}">{still}'
         f"<script>(() => {{const NAME = {json.dumps(name)}, STYLE = {json.dumps(style)};\n"

@@ -14,6 +14,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from course_lib.errors import InputError, NoSuchFile
+from course_lib.typed import typed_path
 
 CLIP = Path(__file__).with_name("clip.wav")
 RATE = 16_000
@@ -23,7 +24,7 @@ WINDOW, HOP = 400, 160  # 25 ms of sound, every 10 ms
 
 def read_audio(path: str | Path) -> Tensor:
     """A WAV file of any rate, depth and channel count as one channel at 16 kHz, (samples,)."""
-    path = Path(path).expanduser()
+    path = typed_path(path)
     if not path.is_file():
         raise NoSuchFile(f"There is no file {path}.")
     try:

@@ -20,6 +20,8 @@ from safetensors.torch import load_file
 from tokenizers import Tokenizer
 from torch import Tensor
 
+from course_lib.typed import typed_path
+
 Weights = dict[str, Tensor]
 
 
@@ -58,7 +60,7 @@ class Config:
 
 def find(name: str | Path, filename: str) -> Path:
     """One file of a model. A file that was downloaded before needs no network."""
-    folder = Path(name).expanduser()
+    folder = typed_path(name)
     if folder.is_dir():
         if not (folder / filename).is_file():
             raise Unavailable(f"The folder {folder} has no {filename}.")

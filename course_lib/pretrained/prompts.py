@@ -12,6 +12,7 @@ from course_lib.inference import attention_layers
 from course_lib.multi_head import MultiHeadAttention
 from course_lib.pretrained.audio import log_mel, read_audio
 from course_lib.rotary_embedding import RotaryEmbedding
+from course_lib.typed import well_formed
 
 END_OF_TEXT, END_OF_TURN = "<|endoftext|>", "<|im_end|>"
 # SmolLM2's own template puts these words first, so it answers best after them.
@@ -47,7 +48,7 @@ def continue_text(
     """`text` and what a causal model writes after it."""
     end_id = _id(tokenizer, END_OF_TEXT)
     # Documents were parted by the end token in training, so it is also how a text begins.
-    prompt = tokenizer.encode(text).ids or [end_id]
+    prompt = tokenizer.encode(well_formed(text)).ids or [end_id]
     new = _write(model, prompt, max_new_tokens, end_id=end_id, strategy=strategy)
     return tokenizer.decode(prompt + new)
 
@@ -65,13 +66,14 @@ def reply(model: Any, tokenizer: Tokenizer, question: str, max_new_tokens: int =
 
 def reply_ids(model: Any, tokenizer: Tokenizer, question: str, max_new_tokens: int) -> list[int]:
     """The tokens of the answer. The last is the end of the turn, unless it was cut off."""
-    prompt = tokenizer.encode(chat_prompt(question)).ids
+    prompt = tokenizer.encode(chat_prompt(well_formed(question))).ids
     return _write(model, prompt, max_new_tokens, end_id=_id(tokenizer, END_OF_TURN))
 
 
 def whisper_prompt(tokenizer: Tokenizer, language: str = "en") -> list[int]:
     """The four tokens that tell Whisper's decoder what to do."""
-    words = ["startoftranscript", language.strip().lower(), "transcribe", "notimestamps"]
+    code = well_formed(language).strip().lower()
+    words = ["startoftranscript", code, "transcribe", "notimestamps"]
     advice = "Use Whisper's tokenizer, and a two-letter code such as fr for the language."
     return [_id(tokenizer, f"<|{word}|>", advice) for word in words]
 

@@ -20,6 +20,7 @@ from course_lib.training.hardware import best_device
 from course_lib.training.history import History
 from course_lib.training.optimizer import RecipeOptimizer
 from course_lib.training.recipe import Recipe, Size, new_model
+from course_lib.typed import typed_path
 
 # Edited data is still the same data if it has most of a sample of the old rows.
 SAMPLED_ROWS, LEAST_SHARED = 200, 0.8
@@ -126,7 +127,7 @@ def saved_recipe(path: Path) -> Recipe:
 
 
 def _read(path: Path) -> dict[str, Any]:
-    if not path.exists():
+    if not typed_path(path).exists():
         raise CheckpointError(f"There is no file {path}.")
     try:
         state = torch.load(path, map_location="cpu", weights_only=True)

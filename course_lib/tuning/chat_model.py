@@ -15,6 +15,7 @@ from course_lib.pretrained.prompts import END_OF_TURN, SYSTEM
 from course_lib.rotary_embedding import RotaryEmbedding
 from course_lib.tuning.packing import Tokens, pack
 from course_lib.tuning.parts import REFERENCE_PARTS, Parts
+from course_lib.typed import well_formed
 
 Chat = Sequence[tuple[str, str]]  # the role and the text of each turn
 START_OF_TURN = "<|im_start|>"
@@ -66,8 +67,7 @@ class ChatModel:
         """Someone who types the end token's spelling must not end their turn by it."""
         before, self.tokenizer.encode_special_tokens = self.tokenizer.encode_special_tokens, True
         try:
-            whole = text.encode(errors="replace").decode()  # JSON can hold half an emoji
-            return self.tokenizer.encode(whole, add_special_tokens=False).ids
+            return self.tokenizer.encode(well_formed(text), add_special_tokens=False).ids
         finally:
             self.tokenizer.encode_special_tokens = before
 

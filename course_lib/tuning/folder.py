@@ -14,6 +14,7 @@ from course_lib.pretrained.files import Config
 from course_lib.training.hardware import best_device
 from course_lib.tuning.adapter import TARGETS, Adapter, layer_path, new_adapter
 from course_lib.tuning.chat_model import ChatModel
+from course_lib.typed import typed_path
 
 CONFIG, WEIGHTS = "adapter_config.json", "adapter_model.safetensors"
 _OUR_MARK = {"format": "pt", "transformer_course_format": "1"}
@@ -55,7 +56,7 @@ def load(folder: str | Path, base: ChatModel | None = None) -> Adapter:
 
     Without `base`, the model that the folder names is loaded too, on the best device.
     """
-    path = Path(folder).expanduser()
+    path = typed_path(folder)
     if not ((path / CONFIG).is_file() and (path / WEIGHTS).is_file()):
         raise InputError(f"{folder} is not a folder that holds {CONFIG} and {WEIGHTS}.")
     try:

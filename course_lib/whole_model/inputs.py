@@ -12,6 +12,7 @@ from course_lib.greedy import greedy_decode
 from course_lib.live.shapes import label
 from course_lib.pretrained.audio import log_mel, read_audio
 from course_lib.pretrained.prompts import transcribe, whisper_prompt
+from course_lib.typed import well_formed
 
 MAX_TOKENS = 256
 FRAMES_A_SECOND, SAMPLES_A_FRAME = 50, 320  # in Whisper's encoder
@@ -53,7 +54,7 @@ def read(model: Any, text: Any, tokenizer: Any, room: int) -> Reading:
         raise CannotShow("Give the input as text, in quotes.")
     if not text.strip():
         raise CannotShow("Type a few words, so that the model has something to read.")
-    text = text.encode(errors="replace").decode()
+    text = well_formed(text)
     if isinstance(tokenizer, Corpus) != hasattr(model, "encoder"):
         raise CannotShow("Give an encoder-decoder its corpus, and any other model its tokenizer.")
     if isinstance(tokenizer, Corpus):
