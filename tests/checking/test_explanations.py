@@ -194,6 +194,15 @@ def test_tuples_and_dictionaries_make_small_examples():
     assert check("count_pairs", wrong).example[0].startswith("chunks = {(")
 
 
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("slip", ["period + 2", "period // 2", "period + 1 - (period > 2)"])
+def test_a_size_that_is_twice_a_number_stays_so(slip, seed):
+    wrong = edited("induction_scores", "period + 1", slip)
+    assert check("induction_scores", wrong, seed=seed).example
+    weights, period = example("induction_scores")
+    assert weights.shape[-2:] == (2 * period, 2 * period) and weights.numel() <= 36
+
+
 def test_nan_breaks_no_property():
     wrong = edited("LayerNorm", "variance + self.eps", "-variance")
     assert "NaN" in check("LayerNorm", wrong).headline

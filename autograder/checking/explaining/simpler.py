@@ -63,10 +63,16 @@ def all_narrowed(case: Case, windows: Windows, least: int) -> Windows:
 
 
 def _ratio(case: Case) -> tuple[int, int] | None:
-    """The shape of a lone matrix that may be several square ones side by side."""
+    """Two sizes that must shrink together.
+
+    They are the shape of a lone matrix that may be several square ones side by side, or a
+    number and the side of square matrices that are twice as long.
+    """
     match [value for _, value in case.values()]:
         case [Tensor(shape=(rows, columns))] if 1 < rows < columns and columns % rows == 0:
             return rows, columns
+        case [Tensor(shape=(*_, rows, columns)), int(half)] if rows == columns == 2 * half > 2:
+            return half, columns
     return None
 
 
@@ -111,9 +117,8 @@ def _keeps_rules(case: Case, windows: Windows) -> bool:
                 return False
             if is_option and number < other and new >= now(other):
                 return False
-    return all(
-        now(size) % 2 == 0 for size in widths | set(integers.values()) if size % 2 == 0 and size > 2
-    )
+    free = (widths | set(integers.values())) - set(_ratio(case) or ())
+    return all(now(size) % 2 == 0 for size in free if size % 2 == 0 and size > 2)
 
 
 def _cut(name: str, value: Any, windows: Windows, limits: list[int]) -> Any:

@@ -79,6 +79,12 @@ EXERCISE = CodeExercise(
             {"gram @ gram": "gram * gram"},
         ),
         Mistake(
+            "entry_by_entry",
+            "You apply the polynomial to each entry of the matrix.",
+            "It belongs to the singular values. Which matrix product cubes those?",
+            {"(-4.7750 * gram + 2.0315 * (gram @ gram)) @ x": "-4.7750 * x**3 + 2.0315 * x**5"},
+        ),
+        Mistake(
             "gram_not_updated",
             "You work out A once, from the first X.",
             "Each step needs the A of its own X.",
