@@ -8,7 +8,7 @@ from autograder.notebook import lookup
 from autograder.spec.curriculum import curriculum
 
 _INSTALL = """\
-# On Colab, this cell installs the course. Anywhere else it does nothing.
+# On Colab this installs the course. Elsewhere it does nothing.
 import sys
 
 if "google.colab" in sys.modules:

@@ -66,7 +66,7 @@ class Corpus:
     def __repr__(self) -> str:
         return (
             f"{len(self.train):,} training, {len(self.validation):,} validation and "
-            f"{len(self.test):,} test examples; {len(self.source_vocab)} source and "
+            f"{len(self.test):,} test examples,\nwith {len(self.source_vocab)} source and "
             f"{len(self.target_vocab)} target tokens"
         )
 

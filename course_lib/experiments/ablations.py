@@ -58,19 +58,24 @@ class Study:
         model = new_model(self.corpus, self.size, seed=self.recipe.seed)
         if change:
             change(model)
-        run = Run(model, self.corpus, self.recipe, self.parts)
+        reached = [0]
         try:
-            history = run.train(progress=False)
-        except Stopped:
+            history = Run(model, self.corpus, self.recipe, self.parts).train(reached.append, False)
+            examples = self.corpus.validation[: self.words]
+            return TrainedRun(model, history, evaluate(model, self.corpus, examples))
+        except KeyboardInterrupt:
             raise Stopped(
-                f"Stopped after step {len(run.history)} of a short run. Run the cell to repeat it."
+                f"Stopped after step {reached[-1]} of a short run. Run the cell to repeat it."
             ) from None
-        examples = self.corpus.validation[: self.words]
-        return TrainedRun(model, history, evaluate(model, self.corpus, examples))
 
     @cached_property
     def control(self) -> TrainedRun:
         return self.run()
+
+    @cached_property
+    def plain(self) -> TrainedRun:
+        """A run with AdamW alone, at a rate that never falls."""
+        return self.with_adamw(decay=False)
 
     def with_size(self, **changes: Any) -> TrainedRun:
         """A run with these fields of the Size changed."""

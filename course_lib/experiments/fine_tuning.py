@@ -13,10 +13,12 @@ import torch
 from torch import Tensor
 
 from course_lib.data.dates import INSTRUCTION, date_pairs, random_dates
+from course_lib.errors import Stopped
 from course_lib.experiments.real_weights import PASSAGE, pieces_of
 from course_lib.experiments.scale import scratch_folder, sized
 from course_lib.tuning import Adapter, Chat, ChatModel, Run, pair
 from course_lib.tuning.preferences import Preference, dpo_step, paired_log_probs
+from course_lib.typed import well_formed
 
 WIDTH = 72
 
@@ -28,7 +30,7 @@ def dates(seed: int = 0) -> tuple[list[Chat], list[Chat]]:
 
 
 def _print_turn(speaker: str, text: str) -> None:
-    line = " ".join(text.split()) or "(nothing)"
+    line = " ".join(well_formed(text).split()) or "(nothing)"
     print(textwrap.fill(line, WIDTH, initial_indent=f"{speaker:8}", subsequent_indent=" " * 8))
 
 
@@ -129,7 +131,9 @@ def prefer_day_first(
                     adapter, reference, optimizer, pairs[batch * step :][:batch], 0.5, dpo_loss
                 )
     except KeyboardInterrupt:
-        print(f"Stopped after step {step} of {steps}. Run the cell again to start afresh.")
+        raise Stopped(
+            f"Stopped after step {step} of {steps}. Run the cell again to start afresh."
+        ) from None
     return adapter, history
 
 

@@ -22,6 +22,11 @@ def ask(model: Any, tokenizer: Tokenizer, question: str, max_new_tokens: int = 6
         print(f"[Cut off at {max_new_tokens} tokens. For more, raise max_new_tokens.]")
 
 
+def print_template(text: str) -> None:
+    """Print a chat with its own new lines marked, since a long turn is wrapped too."""
+    print_wrapped(text.replace("\n", "↵\n").removesuffix("\n"))
+
+
 def position_scores(rotate: Callable[..., Tensor], length: int = 24) -> dict[str, Tensor]:
     """The score of one query and one key at every pair of positions, under both schemes."""
     width = 16

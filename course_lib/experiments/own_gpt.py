@@ -12,7 +12,7 @@ from course_lib.experiments.scale import sized
 from course_lib.gpt.parts import Code
 from course_lib.tokens import to_bytes
 
-LINE_WIDTH, SCORED_TOKENS = 74, 16_000
+LINE_WIDTH, SCORED_TOKENS = 72, 16_000
 PASSAGES, PASSAGE_TOKENS = 80, 250
 WIDTHS, STEPS = (4, 16, 56), (20, 100, 500)
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from course_lib.live.shapes import INK, Drawing, Mark, Shape, Text, text_width
 
-PAGE_WIDTH = 640  # still readable when shrunk into a window 1024 wide
+PAGE_WIDTH = 520  # what a window 1024 wide shows without shrinking it
 TITLE_HEIGHT = 24
 
 

@@ -66,6 +66,8 @@ def matrix(
     shaded = np.isfinite(grid) & ~empty
     if not (limit and limit > 0):
         limit = float(np.abs(grid[shaded]).max(initial=0)) or 1
+    if signed:  # the sign of a number that shows as zero is only noise
+        shaded &= np.abs(grid) >= limit / 100
     depth = PALEST + (DEEPEST - PALEST) * np.clip(np.abs(np.where(shaded, grid, 0)) / limit, 0, 1)
     shades = (depth * shaded * np.where(signed & (grid < 0), -1, 1)).astype(int)
     if texts is None:

@@ -41,8 +41,10 @@ def _ranked_bars(ax: Axes, probs: Tensor, title: str, kept: Tensor | None = None
     ax.margins(x=0.01)
 
 
-def _bar_panels(columns: int, rows: int = 1) -> tuple[Figure, list[Axes]]:
-    figure, axes = panels(columns, rows, size=(9, 0.8 + 1.9 * rows), sharey="row")
+def _bar_panels(
+    columns: int, rows: int = 1, size: tuple[float, float] | None = None
+) -> tuple[Figure, list[Axes]]:
+    figure, axes = panels(columns, rows, size=size or (9, 0.8 + 1.9 * rows), sharey="row")
     figure.supxlabel("next letter, likeliest first (the full stop ends the word)", fontsize=10)
     figure.supylabel("probability", fontsize=10)
     return figure, axes
@@ -50,9 +52,12 @@ def _bar_panels(columns: int, rows: int = 1) -> tuple[Figure, list[Axes]]:
 
 def next_letters(model: CausalLM, beginnings: Sequence[str]) -> Picture:
     """The model's distribution after each beginning."""
-    figure, axes = _bar_panels(len(beginnings))
+    figure, axes = _bar_panels(1, len(beginnings), (6.6, 0.5 + 1.2 * len(beginnings)))
     for ax, text in zip(axes, beginnings, strict=True):
-        _ranked_bars(ax, next_logits(model, text).softmax(dim=-1), f"after “{text}”")
+        _ranked_bars(ax, next_logits(model, text).softmax(dim=-1), "")
+        ax.text(0.5, 0.8, f"after “{text}”", ha="center", transform=ax.transAxes, parse_math=False)
+        ax.tick_params(axis="x", labelsize=10)
+        ax.set_ylim(0, 1)
     return Picture(figure, f"Bar charts of the next letter after {', '.join(beginnings)}.")
 
 
@@ -102,20 +107,17 @@ def cuts(
 
 def trade_off(sweeps: Mapping[str, Sequence[Trade]]) -> Picture:
     """Real words against different words, a line for each method."""
-    figure, (ax,) = panels(size=(7.5, 4.2))
+    figure, (ax,) = panels(size=(7, 4))
     for (name, trades), marker, colour in zip(sweeps.items(), "os^", COLOURS, strict=False):
         points = [(trade.different, trade.real) for trade in trades]
-        ax.plot(*zip(*points, strict=True), marker=marker, color=colour, label=name)
-        for trade, point in zip(trades, points, strict=True):
-            offset = {"o": (6, 4), "s": (-15, -8), "^": (6, 0)}[marker]
-            label = f"{trade.setting:g}"
-            ax.annotate(label, point, offset, textcoords="offset points", size=8, color=colour)
+        settings = ", ".join(f"{t.setting:g}" for t in sorted(trades, key=lambda t: t.different))
+        ax.plot(*zip(*points, strict=True), marker=marker, color=colour, label=f"{name} {settings}")
     ax.set(xlabel="different words, as a share of those sampled", ylabel="words in the dictionary")
     ax.margins(0.1)
     ax.set(xlim=(None, 1.03), ylim=(0, None))
     ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    ax.legend(frameon=False, title="each point shows its setting")
+    ax.legend(frameon=False, title="settings, from left to right", loc="lower left")
     return Picture(figure, "For each method, the share of real words falls as variety rises.")
 
 
@@ -142,7 +144,7 @@ def search_tree() -> Picture:
 
 def beam_effects(by_width: Sequence[Searched], by_alpha: Sequence[Searched]) -> Picture:
     """What a wider beam finds, and what length normalisation does about it."""
-    figure, (score, length, normalised) = panels(3, size=(9, 3))
+    figure, (score, length, normalised) = panels(3, size=(7.5, 2.9))
     widths = [str(each.width) for each in by_width]
     score.plot(widths, [each.log_probability for each in by_width], "o-")
     score.set(xlabel="beam width (α = 0)", ylabel="mean log-probability")
@@ -152,8 +154,8 @@ def beam_effects(by_width: Sequence[Searched], by_alpha: Sequence[Searched]) -> 
     normalised.set(xlabel=f"α (beam width {by_alpha[0].width})", ylabel="mean letters in a word")
     normalised.sharey(length)
     for ax in (length, normalised):
-        ax.axhline(usual_length(), color=GREY, linestyle="--", label="the dictionary")
-    length.legend(frameon=False, loc="upper right", bbox_to_anchor=(1, 0.86))
+        ax.axhline(usual_length(), color=GREY, linestyle="--")
+    length.annotate("the dictionary", (0, usual_length()), (0, -13), textcoords="offset points")
     return Picture(figure, "Wider beams find likelier, shorter words. Alpha restores the length.")
 
 

@@ -16,7 +16,7 @@ from course_lib.experiments.decoding import next_logits, plain_reader
 from course_lib.experiments.speller import ALPHABET, END, letter_ids
 from course_lib.inference import device_of
 from course_lib.live.figure import LiveFigure, Scene
-from course_lib.live.shapes import Drawing
+from course_lib.live.shapes import FAINT, Box, Drawing, Shape, Text, arrow
 from course_lib.palette import COLOURS, GREY, KEY, OUTPUT, QUERY
 
 Reshape = Callable[[Tensor, Any], Tensor]
@@ -30,16 +30,17 @@ def ruler(probs: Mapping[str, float], draw: Callable[[Tensor, Tensor], Tensor]) 
     edges = [0, *row[0].cumsum(dim=0).tolist()]
 
     def show(u: float) -> Scene:
-        hit, items = int(draw(row, torch.tensor([u]))), []
+        hit, length = int(draw(row, torch.tensor([u]))), 490
+        marks = [10 + length * edge for edge in edges]
+        shapes: list[Shape] = [*arrow((10 + length * u, 0), (10 + length * u, 26), live.INK)]
         for i, (token, colour) in enumerate(zip(tokens, COLOURS, strict=False)):
-            left, right = edges[i : i + 2]
-            corners = [(left, 0), (right, 0), (right, 0.6), (left, 0.6)]
-            items.append(live.area(corners, colour, 0.6 if i == hit else 0.2))
-            items.append(live.dot(((left + right) / 2 - 0.015, 0.2), token, live.INK, radius=0))
-        pointer = live.arrow((u, 0.6), "", live.INK, start=(u, 1))
-        axes: dict[str, Any] = {"x": (0, 1), "y": (0, 1), "size": (520, 70), "ticks": False}
+            left, right = marks[i : i + 2]
+            shapes.append(Box(left, 28, right - left, 40, colour, 0.6 if i == hit else 0.2))
+            shapes.append(Text((left + right) / 2, 48, token, size=14, bold=True))
+        shapes += [Text(x, 80, f"{edge:.2g}") for x, edge in zip(marks, edges, strict=True)]
+        shapes.append(Text(10 + length / 2, 98, "running total", opacity=FAINT))
         return live.scene(
-            live.plane(*items, pointer, xlabel="running total, from 0 to 1", **axes),
+            Drawing(length + 20, 106, tuple(shapes)),
             says=f"u = {u:.2f} lands between {edges[hit]:.2f} and {edges[hit + 1]:.2f}, "
             f"so it draws {tokens[hit]}.",
         )
@@ -50,21 +51,22 @@ def ruler(probs: Mapping[str, float], draw: Callable[[Tensor, Tensor], Tensor]) 
 
 
 def _letters(before: Tensor, after: Tensor) -> Drawing:
-    """All 27 bars in three columns, likeliest first, with `before` as outlines."""
-    thirds = before[0].argsort(descending=True, stable=True).chunk(3)
-    return live.row(
-        *(
-            live.bars(
-                after[0, ids],
-                [ALPHABET[i] for i in ids.tolist()],
-                colour=OUTPUT,
-                behind=before[0, ids],
-                width=130,
-                label_width=12,
-            )
-            for ids in thirds
-        )
-    )
+    """A bar for each letter, likeliest first, with `before` as outlines. A cut letter is faint."""
+    pitch, floor, tallest = 19, 190, 170
+    shapes: list[Shape] = [
+        Text(pitch * len(ALPHABET), 8, "probability, in percent", anchor="end", opacity=FAINT)
+    ]
+    for place, i in enumerate(before[0].argsort(descending=True, stable=True).tolist()):
+        old, new = float(before[0, i]), float(after[0, i].nan_to_num().clamp(0, 1))
+        left, middle, is_kept = place * pitch + 2, (place + 0.5) * pitch, new > 0
+        percent = f"{100 * new:.0f}" if new >= 0.005 else ""
+        shapes += [
+            Box(left, floor - tallest * new, pitch - 4, tallest * new, OUTPUT, 0.9, radius=1),
+            Box(left, floor - tallest * old, pitch - 4, tallest * old, line=1, radius=1),
+            Text(middle, floor - tallest * max(old, new) - 8, percent, size=11),
+            Text(middle, floor + 12, ALPHABET[i], size=14, opacity=1 if is_kept else 0.3),
+        ]
+    return Drawing(pitch * len(ALPHABET), floor + 22, tuple(shapes))
 
 
 def temperatures(model: CausalLM, temperature_softmax: Reshape) -> LiveFigure:
@@ -120,12 +122,12 @@ def beams(
     model: CausalLM, beam_step: Callable[..., Any], beginning: str, width: int = 3
 ) -> LiveFigure:
     """The tree that a beam search grows, a step at a time."""
-    if width not in range(1, MOST_BEAMS + 1):
+    if not isinstance(width, int) or width not in range(1, MOST_BEAMS + 1):
         raise InputError(f"The picture has room for a width of 1 to {MOST_BEAMS}, not {width!r}.")
     ids, reader = letter_ids([beginning] * width), plain_reader(model)
     scores = torch.tensor([[0.0] + [-math.inf] * (width - 1)])
     ended = torch.zeros(1, width, dtype=torch.bool)
-    nodes, tips = [_Node(beginning.strip()[-4:] or ".", None, 0, 0.0)], [[0] * width]
+    nodes, tips = [_Node(str(beginning).strip()[-4:] or ".", None, 0, 0.0)], [[0] * width]
     for step in range(1, BEAM_STEPS + 1):
         log_probs = reader(ids.to(device_of(model))).log_softmax(dim=-1)[None].cpu()
         scores, parents, tokens = beam_step(scores, log_probs, ended, END)

@@ -83,7 +83,7 @@ def low_rank(lora_linear: Callable[..., Any]) -> LiveFigure:
         layer.b.copy_(left[:, :rank] * sizes[:rank].sqrt())
         change = (layer(torch.eye(size)) - layer.base(torch.eye(size))).T
         b, a, made, goal = (
-            live.matrix(values, title, colour, signed=True, limit=1, cell=9)
+            live.matrix(values, title, colour, signed=True, limit=1, cell=8)
             for values, title, colour in [
                 (layer.b, "b", ORANGE),
                 (layer.a, "a", BLUE),
@@ -114,13 +114,13 @@ def trained_parameters(adapter: Adapter) -> Picture:
     trained = sum(each.numel() for each in parameters if each.requires_grad)
     frozen = sum(map(torch.numel, parameters)) - trained
     names = ["with LoRA", "everything"]
-    figure, (left, right) = panels(2, size=(7.5, 1.9), sharey=True)
+    figure, (left, right) = panels(2, size=(7.5, 2), sharey=True)
     counts = [trained / 1e6, frozen / 1e6]
-    left.bar_label(left.barh(names, counts), fmt="{:.4g}", padding=3)
+    left.bar_label(left.barh(names, counts), fmt="{:.1f}", padding=3)
     memory = [(4 * frozen + 16 * trained) / 1e6, 16 * frozen / 1e6]
     right.bar_label(right.barh(names, memory, color=ORANGE), fmt="{:,.0f}", padding=3)
     left.set(xlabel="millions of parameters trained", ylabel="tuning", xlim=(0, 1.2 * counts[1]))
-    right.set(xlabel="MB of weights, gradients and averages", xlim=(0, 1.2 * memory[1]))
+    right.set(xlabel="MB of weights, gradients, averages", xlim=(0, 1.2 * memory[1]))
     share = f"{trained / frozen:.2%} of the model's {frozen:,}"
     return Picture(figure, f"LoRA trains {trained:,} parameters, which is {share}.")
 
@@ -138,8 +138,9 @@ def learning(watch: Watch) -> LiveFigure:
             for chat, words, each in zip(watch.chats, answers, found, strict=True)
         ]  # fmt: skip
         curve = live.plane(
-            live.line(range(1, step + 1), losses[:step]) if step else live.dot((0, 0), radius=0),
-            x=(0, watch.run.recipe.steps), y=(0, 1.05 * max(losses, default=1)), size=(150, 150),
+            live.line(range(1, len(losses) + 1), losses, colour=GREY, width=0.8),
+            live.line(range(1, step + 1), losses[:step]),
+            x=(0, watch.run.recipe.steps), y=(0, 1.05 * max(losses, default=1)), size=(110, 150),
             xlabel="step", ylabel="training loss",
         )  # fmt: skip
         whole = sum(each.prod().item() for each in found) / len(found)
@@ -172,8 +173,8 @@ def dpo_plane(dpo_loss: Callable[..., Tensor]) -> LiveFigure:
             live.line(span, span, colour=GREY, dashed=True, width=1),
             live.arrow(tip, colour=OUTPUT, start=gains),
             live.dot(gains, colour=BLUE, handle=True),
-            x=span, y=span, size=(230, 230), drag="gains",
-            xlabel="chosen: gain in log-probability", ylabel="rejected: the same",
+            x=span, y=span, size=(260, 260), drag="gains",
+            xlabel="chosen: gain in log-probability", ylabel="rejected: gain in log-probability",
         )  # fmt: skip
         chance = math.exp(-loss.item())
         return live.scene(

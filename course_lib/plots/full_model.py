@@ -26,7 +26,7 @@ def embedded_word(token_embedding: Callable[..., Any], word: str = "banana") -> 
     whole = embedding(torch.tensor([[letters.index(letter) for letter in word]]))[0]
     table = sinusoidal_positions(len(word), d_model)
     grids = {"scaled tokens": whole - table, "positions": table, "their sum": whole}
-    figure, axes = panels(3, size=(9, 2.3))
+    figure, axes = panels(3, size=(7.2, 2.4))
     look: dict[str, Any] = {
         "numbers": None,
         "cmap": "RdBu_r",
@@ -35,9 +35,8 @@ def embedded_word(token_embedding: Callable[..., Any], word: str = "banana") -> 
         "aspect": "auto",
     }
     for ax, (title, grid) in zip(axes, grids.items(), strict=True):
-        image = heatmap(
-            ax, grid, [*word], None, xlabel="feature", ylabel="token", title=title, **look
-        )
+        image = heatmap(ax, grid, [*word], None, xlabel="feature", ylabel="", title=title, **look)
+    axes[0].set_ylabel("token")
     figure.colorbar(image, ax=axes, label="entry")
     return Picture(
         figure,
@@ -106,7 +105,7 @@ def errors_by_length(result: Evaluation) -> Picture:
     names = [{4: "up to 4", 12: "12 or more"}.get(length, str(length)) for length in lengths]
     figure, (ax,) = panels(size=(7.5, 2.9))
     ax.bar_label(ax.bar(names, [np.mean(wrong[length]) for length in lengths]), fmt="{:.0%}")
-    ax.set(xlabel="letters in the word", ylabel="word error rate")
+    ax.set(xlabel="letters in the word", ylabel="word error rate", ymargin=0.1)
     ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     return Picture(figure, "The share of unseen words with a mistake, by the length of the word.")
 

@@ -11,7 +11,7 @@ from course_lib.errors import InputError
 from course_lib.experiments.pronouncing import Film, Reading
 from course_lib.inference import evaluating
 from course_lib.live.figure import LiveFigure, Scene
-from course_lib.palette import GREY, KEY, OUTPUT, QUERY, WEIGHT
+from course_lib.palette import KEY, OUTPUT, QUERY, WEIGHT
 
 
 def _names(corpus: Corpus, ids: Tensor) -> list[str]:
@@ -25,16 +25,22 @@ def teacher_forcing(
     """What each position of one target row may read, and what it is scored on."""
     reads, wants = _names(corpus, shift_right(target[None], START_ID)[0]), _names(corpus, target)
 
+    def line(names: list[str], title: str, colour: str, lit: range) -> live.Drawing:
+        places = range(len(names))
+        return live.matrix(
+            [at in lit for at in places], title, colour, columns=places, texts=[names], limit=1.5,
+            cell=(60, 28), lit_cells=[(0, lit)], point="at",
+        )  # fmt: skip
+
     def draw(at: int) -> Scene:
-        colours = [QUERY if i <= at else GREY for i in range(len(reads))]
         says = f"Position {at} reads {' '.join(reads[: at + 1])}, and is scored on {wants[at]}."
         return live.scene(
-            live.chips(reads, "decoder input", colours, lit=range(at + 1), point="at"),
-            live.chips(wants, "target", OUTPUT, lit=at, point="at"),
+            line(reads, "decoder input", QUERY, range(at + 1)),
+            line(wants, "target", OUTPUT, range(at, at + 1)),
             says=f"Position {at} is padding, so it is not scored." if wants[at] == "pad" else says,
         )
 
-    alt = "Each position reads the true tokens before its own, and is scored on its own."
+    alt = "Each position reads the input up to itself, and is scored on the target under it."
     return live.live(
         draw, alt, at=live.point("a position", len(reads), start=min(2, len(reads) - 1))
     )
@@ -82,8 +88,8 @@ def attention_forming(film: Film) -> LiveFigure:
         grid = weights[:, : len(letters)]
         return live.scene(
             live.row(
-                live.matrix(grid, "weights", rows=sounds, columns=letters, limit=1, cell=(38, 22)),
-                live.bars(chances, sounds, "probability of the right sound", OUTPUT),
+                live.matrix(grid, "weights", rows=sounds, columns=letters, limit=1, cell=(36, 22)),
+                live.bars(chances, sounds, "probability of the right sound", OUTPUT, width=130),
                 align="bottom",
                 gap=30,
             ),
@@ -108,8 +114,9 @@ def writing(reading: Reading, corpus: Corpus) -> LiveFigure:
     def draw(step: int) -> Scene:
         names = _names(corpus, best.indices[step])
         return live.scene(
+            live.chips(reading.sounds, "the model says", OUTPUT, shades=0.4),
             live.chips(reading.letters, "letters, shaded by weight", WEIGHT, shades=weights[step]),
-            live.chips(read[: step + 1], "the decoder reads", KEY, lit=step),
+            live.chips(read[: step + 1], "in this step the decoder reads", KEY, lit=step),
             live.bars(best.values[step], names, "what comes next", OUTPUT, lit=0, label_width=40),
             says=f"The likeliest is {names[0]}, at {best.values[step, 0]:.0%}.",
         )

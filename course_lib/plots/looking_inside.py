@@ -28,7 +28,7 @@ def stream_sizes(names: list[str], streams: list[Tensor]) -> LiveFigure:
             )
         grid = live.matrix(
             shown, "the last token's stream: the first 32 features", OUTPUT, rows=names,
-            signed=True, limit=float(shown.abs().quantile(0.95)), cell=(15, 20), lit_rows=depth,
+            signed=True, limit=float(shown.abs().quantile(0.95)), cell=(14, 20), lit_rows=depth,
             point="depth",
         )  # fmt: skip
         return live.scene(grid, live.signed_key(), says=says)
@@ -66,7 +66,7 @@ def lens(found: Lens) -> LiveFigure:
     return live.live(
         draw,
         "The logit lens. Depth runs downward, so the bottom row is the model's real prediction. "
-        "A deeper shade is a higher probability.",
+        "A stronger colour is a higher probability.",
         cell=live.point("a cell", len(found.depths), count, (len(found.depths) - 1, count - 1)),
     )
 
@@ -102,10 +102,13 @@ def heads(scores: Tensor, weights: Tensor) -> LiveFigure:
     future = torch.ones(2 * period, 2 * period, dtype=torch.bool, device="cpu").triu(1)
     blocks = [f"block {block}" for block in range(len(scores))]
 
+    percents = [[f"{100 * score:.0f}" for score in row] for row in scores.tolist()]
+
     def draw(head: tuple[int, int]) -> Scene:
         grid = live.matrix(
-            scores, "induction score of each head", OUTPUT, limit=1, rows=blocks, cell=(24, 24),
-            columns=range(scores.shape[1]), style="{:.1f}", lit_cells=[head], point="head",
+            scores, "induction score of each head, in percent", OUTPUT, limit=1, rows=blocks,
+            columns=range(scores.shape[1]), texts=percents, cell=(21, 24), lit_cells=[head],
+            point="head",
         )  # fmt: skip
         pattern = live.matrix(
             maps[head], "its weights on a short row", WEIGHT, limit=1, rows=letters,
@@ -113,7 +116,7 @@ def heads(scores: Tensor, weights: Tensor) -> LiveFigure:
         )  # fmt: skip
         return live.scene(
             live.row(grid, pattern, align="top"),
-            says=f"Head {head[1]} of block {head[0]} scores {scores[head]:.2f}.",
+            says=f"Head {head[1]} of block {head[0]} scores {scores[head]:.0%}.",
         )
 
     best = divmod(int(scores.argmax()), scores.shape[1])
@@ -134,7 +137,7 @@ def knock_outs(found: KnockOuts) -> LiveFigure:
         curves = live.plane(
             live.line(places, others, colour=BLUE, dashed=True),
             live.line(places, best, colour=RED),
-            x=(0, len(best) + 1), y=(0, top), size=(520, 190), xlabel="position of the token",
+            x=(0, len(best) + 1), y=(0, top), size=(455, 190), xlabel="position of the token",
             ylabel="loss",
         )  # fmt: skip
         key = live.row(
@@ -209,8 +212,8 @@ def patching(found: Patching) -> LiveFigure:
     shape = len(found.depths), len(found.tokens)
     return live.live(
         draw,
-        "Each cell is one experiment, in which one vector comes from the clean run. A deep shade "
-        "means that this vector alone brings the clean answer back.",
+        "Each cell is one experiment, in which one vector comes from the clean run. A strong "
+        "colour means that this vector alone brings the clean answer back.",
         kind=live.choice("patch", list(found.recovery)),
         cell=live.point("a cell", *shape, start=(shape[0] - 2, shape[1] - 1)),
     )

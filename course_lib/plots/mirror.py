@@ -33,7 +33,9 @@ def own_model(own: Trained, healthy: Trained) -> Picture:
     """The learner's GPT beside the healthy model, and the lowest loss that is honestly possible."""
     alt = "The GPT's loss falls to the grey line, the lowest that a causal model can reach."
     picture = losses({"one sublayer": healthy, "your GPT": own}, alt)
-    picture.figure.axes[0].axhline(lab.LOWEST_LOSS, color=GREY, lw=1, zorder=0)
+    ax = picture.figure.axes[0]
+    ax.axhline(lab.LOWEST_LOSS, color=GREY, lw=1, zorder=0)
+    ax.text(0, lab.LOWEST_LOSS - 0.1, "the lowest honest loss", color=GREY, va="top")
     return picture
 
 

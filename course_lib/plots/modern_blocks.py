@@ -28,17 +28,17 @@ def two_blocks() -> Picture:
             "LayerNorm",
             "multi-head\nattention",
             "LayerNorm",
-            "GELU\nfeed-forward",
+            "GELU feed-\nforward",
         ],
         "SmolLM2": [
             "token\nalone",
             "RMSNorm",
-            "grouped-query,\nrotary, tiled",
+            "GQA, RoPE,\ntiles",
             "RMSNorm",
             "SwiGLU",
         ],
     }
-    figure, (ax,) = panels(size=(9, 3.2))
+    figure, (ax,) = panels(size=(7.5, 2.9))
     for y, colour, (name, labels) in zip((2, 0), (BLUE, ORANGE), rows.items(), strict=True):
         ax.text(-0.7, y + 0.7, name, fontweight="bold")
         for x, label in zip((0, 2.1, 4, 6.9, 8.8), labels, strict=True):
@@ -94,7 +94,7 @@ def gated_unit(swiglu: Callable[[int, int], nn.Module]) -> Picture:
     axis = torch.linspace(-3, 3, 61)
     x = torch.stack(torch.meshgrid(axis, axis, indexing="xy"), dim=-1)
     surfaces = {"ReLU(a + b)": x.sum(dim=-1).relu(), "SiLU(a) × b": unit(x)[..., 0]}
-    figure, axes = panels(2, size=(8, 3.3))
+    figure, axes = panels(2, size=(7.2, 3.1))
     levels = torch.linspace(-9.5, 9.5, 20)  # zero lies inside a band, so that it is drawn white
     for ax, (title, surface) in zip(axes, surfaces.items(), strict=True):
         filled = ax.contourf(axis, axis, surface, levels=levels, cmap="RdBu_r")
@@ -126,13 +126,14 @@ def clock_hands(rotate: Callable[..., Tensor]) -> Picture:
 
 def position_scores(tables: Mapping[str, Tensor]) -> Picture:
     """Scores of one query and one key by their positions."""
-    figure, axes = panels(len(tables), size=(8.5, 3.5))
+    figure, axes = panels(len(tables), size=(7.4, 3.1), sharey=True)
     key, query = "position of the key", "position of the query"
+    limit = max(float(scores.abs().max()) for scores in tables.values())
     for ax, (title, scores) in zip(axes, tables.items(), strict=True):
-        limit = float(scores.abs().max())
         signed: dict[str, Any] = {"cmap": "RdBu_r", "vmin": -limit, "vmax": limit}
         image = heatmap(ax, scores, xlabel=key, ylabel=query, title=title, numbers=None, **signed)
-        figure.colorbar(image, ax=ax, label="dot product")
+        ax.label_outer()
+    figure.colorbar(image, ax=axes, label="dot product")
     return Picture(
         figure,
         "With added sinusoids the scores vary along each diagonal. With rotation every diagonal"
@@ -142,17 +143,17 @@ def position_scores(tables: Mapping[str, Tensor]) -> Picture:
 
 def head_groups() -> Picture:
     """Six query heads reading six, two and one heads of keys and values."""
-    figure, axes = panels(3, size=(9, 2.3))
+    figure, axes = panels(3, size=(7.6, 1.9))
     kinds = {"multi-head": 6, "grouped-query": 2, "multi-query": 1}
     for ax, (title, n_kv_heads) in zip(axes, kinds.items(), strict=True):
         group = 6 // n_kv_heads
         for shared in range(n_kv_heads):
             centre = shared * group + (group - 1) / 2
-            box(ax, (centre, 0), f"kv{shared}", COLOURS[shared], (0.9, 0.5))
+            box(ax, (centre, 0), f"kv{shared}", COLOURS[shared], (0.94, 0.5))
             for head in range(shared * group, (shared + 1) * group):
                 box(ax, (head, 1.5), f"q{head}", COLOURS[shared], (0.8, 0.5))
                 arrow(ax, (centre, 0.25), (head, 1.25))
-        ax.set(xlim=(-0.7, 5.7), ylim=(-0.4, 1.9), title=title)
+        ax.set(xlim=(-0.55, 5.55), ylim=(-0.4, 1.9), title=title)
         ax.axis("off")
     return Picture(
         figure,
@@ -163,13 +164,13 @@ def head_groups() -> Picture:
 
 def tiles() -> Picture:
     """Three moments of a walk along the keys."""
-    figure, axes = panels(3, size=(9, 2.6), sharey=True)
+    figure, axes = panels(3, size=(7.5, 2.3), sharey=True)
     for step, ax in enumerate(axes):
         for tile in range(3):
             done, now = tile < step, tile == step
             colour = ORANGE + "90" if now else BLUE + "30" if done else "white"
             ax.add_patch(Rectangle((4 * tile, 0), 4, 8, fc=colour, ec=GREY))
-            words = "in\nmemory" if now else "summed,\nthen\ndropped" if done else "not yet\nscored"
+            words = "in\nmemory" if now else "used,\nthen\ndropped" if done else "not yet\nscored"
             ax.text(4 * tile + 2, 4, words, ha="center", va="center", fontsize=9)
         ax.set(xlim=(0, 12), ylim=(8, 0), xticks=[0, 4, 8, 12], xlabel="key", title=f"step {step}")
     axes[0].set_ylabel("query")
@@ -183,9 +184,10 @@ def memory_by_length(lengths: list[int], megabytes: Mapping[str, list[float]]) -
         ax.loglog(lengths, sizes, style, label=label)
         ax.annotate(f"  {sizes[-1]:.0f} MB", (lengths[-1], sizes[-1]), va="center")
     ax.minorticks_off()
+    ax.yaxis.set_major_formatter("{x:g}")
     ax.set_xticks(lengths, [str(length) for length in lengths])
     ax.set(xlabel="tokens", ylabel="largest tensor (MB)", xmargin=0.15)
-    ax.legend()
+    ax.legend(frameon=False)
     return Picture(
         figure,
         "Doubling the length quadruples the largest tensor of plain attention, and only doubles"

@@ -28,13 +28,13 @@ def two_norms(layer_norm: nn.Module, rms_norm: nn.Module) -> LiveFigure:
                 GREY if name == "input" else BLUE,
                 span=(-11, 11) if name == "input" else (-2, 2),
                 behind=layer(x)[0, 0],
-                width=120,
+                width=96,
             )
             for name, layer in layers.items()
         ]
         gaps = [float((norm(moved) - norm(x)).abs().max()) for norm in (layer_norm, rms_norm)]
-        says = f"LayerNorm's output has moved by up to {gaps[0]:.2f}, RMSNorm's by {gaps[1]:.2f}."
-        return live.scene(live.row(*charts), says=says)
+        says = f"The largest change is {gaps[0]:.2f} after LayerNorm, {gaps[1]:.2f} after RMSNorm."
+        return live.scene(live.row(*charts, gap=10), says=says)
 
     return live.live(
         draw,
@@ -65,8 +65,8 @@ def rotary_dials(rotate: Callable[..., Tensor]) -> LiveFigure:
                 live.note(f"query at {position + distance}", QUERY, bold=True),
                 live.note(f"key at {position}", KEY, bold=True),
             ),
-            live.row(*dials, gap=26),
-            says=f"They are {distance} apart, and their dot product is {q @ k:.2f}.",
+            live.row(*dials, gap=16),
+            says=f"At a distance of {distance}, the dot product is {live.number(float(q @ k))}.",
         )
 
     return live.live(

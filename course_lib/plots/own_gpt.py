@@ -14,7 +14,7 @@ from course_lib.palette import BLUE, GREY, ORANGE
 from course_lib.plots.canvas import Picture, panels
 from course_lib.tokens import BytePairTokenizer
 
-SAMPLE_LINES, SAMPLE_WIDTH, VALLEY_STEPS = 6, 84, 40
+SAMPLE_LINES, SAMPLE_WIDTH, VALLEY_STEPS = 6, 76, 40
 
 
 def windows(
@@ -34,7 +34,7 @@ def windows(
         colours[target] = ORANGE
         blocks = [
             live.matrix(
-                torch.zeros_like(values), title, colour, cell=(48, 24),
+                torch.zeros_like(values), title, colour, cell=(80, 24),
                 texts=[pieces(tokenizer, each) for each in values.tolist()],
                 lit_cells=[(row, at) for at in lit] * is_used,
             )
@@ -48,7 +48,7 @@ def windows(
             before = "".join(names[at] for at in seen)
             says = f"In window {row}, the model sees “{before}” and should say “{names[target]}”."
         text = live.chips(names, "the text", colours, lit=[*seen, target], point="target")
-        return live.scene(text, live.row(*blocks, gap=14, align="top"), says=says)
+        return live.scene(text, *blocks, says=says)
 
     return live.live(
         draw,
@@ -69,20 +69,21 @@ def valley(adamw_update: Code) -> LiveFigure:
     ]
 
     def draw(step: int) -> Scene:
-        items = []
+        items, key = [], []
         for (name, path), colour in zip(paths.items(), (ORANGE, BLUE), strict=True):
             items.append(
                 live.line(path[: step + 1, 0], path[: step + 1, 1], colour=colour, width=1.5)
             )
-            items.append(live.dot(path[step], name, colour, below=colour == ORANGE))
+            items.append(live.dot(path[step], colour=colour))
+            key.append(live.note(name, colour, bold=True))
         plane = live.plane(
             *contours, live.dot((0, 0), colour=live.INK, radius=2.5), *items,
-            x=(-4.5, 4.5), y=(-1.2, 1.2), size=(540, 220),
+            x=(-4.5, 4.5), y=(-1.2, 1.2), size=(455, 220),
             xlabel="a weight with a small gradient", ylabel="one with a large gradient",
         )  # fmt: skip
         plain, adam = (path[step].norm() for path in paths.values())
         says = f"Distance from the lowest point: {plain:.2f} by descent, {adam:.2f} by AdamW."
-        return live.scene(plane, says=says)
+        return live.scene(live.row(*key), plane, says=says)
 
     return live.live(
         draw,
@@ -113,10 +114,10 @@ def learning(run: gpt.Run) -> LiveFigure:
             )
         plane = live.plane(
             *items, x=(0, run.recipe.steps), y=(min(losses) - 0.8, max(losses) + 0.3),
-            size=(540, 170), xlabel="step", ylabel="loss",
+            size=(450, 170), xlabel="step", ylabel="loss",
         )  # fmt: skip
         lines = lab.printable(looks[stage].sample).split("\n") + [""] * SAMPLE_LINES
-        sample = [live.note(_cut(line), size=12) for line in lines[:SAMPLE_LINES]]
+        sample = [live.note(_cut(line), size=13) for line in lines[:SAMPLE_LINES]]
         heading = live.note("the start of what it writes", bold=True)
         says = (
             f"After {steps[stage]:,} steps the held-out loss is {looks[stage].validation_loss:.2f}."
@@ -144,7 +145,9 @@ def overfitting(run: gpt.Run) -> Picture:
     figure, (ax,) = panels(size=(7.2, 3.2))
     ax.plot(passes, [look.train_loss for look in run.looks], "o-", label="training text")
     ax.plot(passes, [look.validation_loss for look in run.looks], "s-", label="held out")
-    ax.set(xlabel="passes over the training text", ylabel="loss", ylim=(0, None))
+    best = min(look.validation_loss for look in run.looks)
+    ax.axhline(best, color=GREY, ls=":", lw=1, label="the lowest held-out loss")
+    ax.set(xlabel="passes over the training text", ylabel="loss")
     ax.legend(frameon=False, loc="lower left")
     return Picture(
         figure,

@@ -29,7 +29,7 @@ def three_models() -> Picture:
         (5.0, "", "sound", "4 × EncoderBlock\nPre-LN, sees all", ""),
         (7.5, "", "This is a", "4 × DecoderBlock\nPre-LN, causal", "test"),
     ]
-    figure, (ax,) = panels(size=(8, 3.7))
+    figure, (ax,) = panels(size=(7.4, 3.6))
     for x, title, given, stack, result in columns:
         ax.text(x, 4.3, title, ha="center", fontweight="bold")
         ax.text(x, -0.15, given, ha="center", style="italic")
@@ -50,7 +50,7 @@ def three_models() -> Picture:
             arrow(ax, (x, low), (x, high))
     ax.text(6.25, 4.3, "Whisper-tiny", ha="center", fontweight="bold")
     arrow(ax, (5.95, 1.8), (6.55, 1.8))
-    ax.text(6.25, 2.35, "memory", ha="center", fontsize=8.5)
+    ax.text(6.25, 2.35, "memory", ha="center", fontsize=9)
     ax.set(xlim=(-1.1, 8.6), ylim=(-0.3, 4.6))
     ax.axis("off")
     return Picture(
@@ -62,17 +62,18 @@ def three_models() -> Picture:
 
 def learned_positions(table: Tensor) -> Picture:
     """How alike the rows of a learned position table are, and its most varied columns."""
-    figure, (left, right) = panels(2, size=(8.5, 3.4))
+    figure, (left, right) = panels(2, size=(7.5, 3.2), width_ratios=[1, 1.1])
     rows = F.normalize(table.detach().cpu(), dim=-1)
     image = left.imshow((rows @ rows.T).numpy(), cmap="RdBu_r", vmin=-1, vmax=1)
-    left.set(xlabel="position", ylabel="position", title="Cosine similarity of two rows")
-    figure.colorbar(image, ax=left)
+    left.set(xlabel="position", ylabel="position", title="cosine of two rows")
+    figure.colorbar(image, ax=left, ticks=[-1, 0, 1])
     for column, dashes in zip(
         table[1:].std(dim=0).topk(3).indices.tolist(), ("-", "--", ":"), strict=True
     ):
         right.plot(range(1, len(table)), table[1:, column].tolist(), dashes, label=f"{column}")
-    right.set(xlabel="position", ylabel="value", title="The three most varied features")
-    right.legend(title="feature", loc="upper left", bbox_to_anchor=(1, 1))
+    right.set(xlabel="position", ylabel="value", title="the most varied features")
+    right.margins(y=0.25)
+    right.legend(loc="lower center", ncols=3, frameon=False, columnspacing=1, borderpad=0)
     return Picture(
         figure,
         "Nearby positions have similar learned vectors, and single features rise and fall"
@@ -83,13 +84,13 @@ def learned_positions(table: Tensor) -> Picture:
 def fused_matrix(split_qkv: Callable[[Tensor], Sequence[Tensor]]) -> Picture:
     """A numbered fused matrix, and where each entry goes."""
     fused = torch.arange(12.0).reshape(2, 6)
-    figure, axes = panels(4, size=(8.5, 2.1), width_ratios=[3, 1, 1, 1])
+    figure, axes = panels(4, size=(7.4, 1.8), width_ratios=[3, 1, 1, 1])
     look: dict[str, Any] = {"numbers": "{:.0f}", "vmin": 0, "vmax": 11}
-    heatmap(axes[0], fused, xlabel="output", ylabel="input", title="c_attn.weight", **look)
+    heatmap(axes[0], fused, xlabel="output", ylabel="input", title="c_attn", **look)
     for edge in (1.5, 3.5):
         axes[0].axvline(edge, color=ORANGE, lw=3)
     for ax, role, weight in zip(axes[1:], "qkv", split_qkv(fused), strict=True):
-        heatmap(ax, weight, xlabel="input", ylabel="output", title=f"{role}_proj.weight", **look)
+        heatmap(ax, weight, xlabel="input", ylabel="output", title=f"{role}_proj", **look)
     return Picture(figure, "A 2 by 6 matrix is cut into three 2 by 2 blocks, each then transposed.")
 
 
@@ -107,7 +108,7 @@ def compared(values: Mapping[str, float], measure: str, alt: str, digits: int = 
     shown = [round(value, digits) for value in values.values()]
     _bars(ax, values, digits, [BLUE if value == shown[0] else ORANGE for value in shown])
     ax.set(xlabel=measure, ylabel="how it was run")
-    return Picture(figure, alt)
+    return Picture(figure, f"{alt} A bar is blue if it equals the first.")
 
 
 def next_tokens(probabilities: Mapping[str, float], text: str) -> Picture:
@@ -164,7 +165,7 @@ def pronoun_looks(looks: Sequence[tuple[list[str], Tensor]], layer: int, head: i
 
 def sound(samples: Tensor, features: Tensor, rate: int, hop: int) -> Picture:
     """A clip as air pressure, and as the features that Whisper reads."""
-    figure, (top, bottom) = panels(rows=2, size=(8, 4), sharex=True, height_ratios=[1, 2])
+    figure, (top, bottom) = panels(rows=2, size=(7.5, 4), sharex=True, height_ratios=[1, 2])
     top.plot((torch.arange(len(samples)) / rate).numpy(), samples.numpy(), lw=0.4, color=GREY)
     top.set(ylabel="pressure")
     extent = (0, len(samples) / rate, 0, len(features))
@@ -177,7 +178,7 @@ def sound(samples: Tensor, features: Tensor, rate: int, hop: int) -> Picture:
 
 def listening(tokens: list[str], weights: Tensor) -> Picture:
     """Cross-attention from each token of a transcript to the sound."""
-    figure, (ax,) = panels(size=(8, 3.6))
+    figure, (ax,) = panels(size=(7.5, 3.6))
     seconds = weights.shape[1] * 0.02
     look: dict[str, Any] = {
         "aspect": "auto",

@@ -10,6 +10,7 @@ from torch import Tensor
 from course_lib import live
 from course_lib.experiments.real_weights import ids_of, looks_of, pieces_of, pronoun_swing
 from course_lib.live.figure import LiveFigure, Scene
+from course_lib.live.shapes import label
 from course_lib.palette import GREY, OUTPUT, QUERY, WEIGHT
 
 MOST_TOKENS = 40
@@ -53,7 +54,7 @@ def guesses(model: Any, tokenizer: Tokenizer, text: str) -> LiveFigure:
             live.bars(
                 best.values[at], names, "what comes next", OUTPUT, width=260, label_width=110
             ),
-            says=f"The best guess is {names[0]!r}, at {best.values[at, 0]:.0%}.",
+            says=f"The best guess is “{label(names[0])}”, at {best.values[at, 0]:.0%}.",
         )
 
     alt = "One pass gives a guess at the next token after every token of the text."
@@ -72,13 +73,14 @@ def pronoun_heads(
         lines = [
             live.chips(
                 tokens[:MOST_TOKENS],
-                colour=WEIGHT,
+                f"what “it” reads in sentence {number}",
+                WEIGHT,
                 shades=weights[cell][:MOST_TOKENS],
                 under=[
                     f"{w:.2f}" if w >= 0.02 else "" for w in weights[cell][:MOST_TOKENS].tolist()
                 ],
             )
-            for tokens, weights in looks
+            for number, (tokens, weights) in enumerate(looks, start=1)
         ]
         grid = live.matrix(
             swing,
@@ -86,7 +88,7 @@ def pronoun_heads(
             rows=[f"layer {n}" for n in range(layers)],
             columns=range(heads),
             signed=True,
-            cell=(44, 24),
+            cell=(38, 24),
             lit_cells=[cell],
             point="cell",
         )

@@ -76,8 +76,9 @@ def growing_tokens(merges: Merges, merge_pair: MergePair, sentence: str) -> Live
             left, right = lab.pieces(tokenizer, list(merges)[number - 1])
             says = f"Merge {number} joins “{left}” and “{right}” into id {255 + number}."
         chips = live.chips(
-            lab.pieces(tokenizer, ids), f"{len(ids)} tokens{cut}", colours, lit=lit, under=ids
-        )
+            lab.pieces(tokenizer, ids), f"{len(ids)} tokens{cut}", colours, shades=0.35, lit=lit,
+            under=ids,
+        )  # fmt: skip
         return live.scene(chips, says=says)
 
     return live.live(

@@ -1,17 +1,20 @@
 """Figures about training."""
 
 from collections.abc import Callable, Mapping, Sequence
+from itertools import cycle
+from textwrap import fill
 
 import numpy as np
 import torch
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch
-from matplotlib.ticker import PercentFormatter, ScalarFormatter
+from matplotlib.ticker import PercentFormatter
 from torch import Tensor
 
 from course_lib.errors import InputError
 from course_lib.experiments.ablations import TrainedRun
+from course_lib.palette import COLOURS
 from course_lib.plots.canvas import BLUE, GREY, INK, ORANGE, RED, SKY, Picture, heatmap, panels
 from course_lib.training import History, edit_distance
 
@@ -158,11 +161,14 @@ def edit_table(
 
 def comparison(outcomes: Mapping[str, TrainedRun]) -> Picture:
     """Each run's training loss, and its error rates on the validation words."""
-    figure, (left, right) = panels(2, size=(9, 3.7))
-    for (name, outcome), style in zip(outcomes.items(), LINE_STYLES, strict=False):
-        left.plot(_running_mean(outcome.history.losses), ls=style, label=name)
+    figure, (left, right) = panels(2, size=(7.4, 3.5), width_ratios=[1.1, 1])
+    # The control looks the same in every figure, wherever it is listed.
+    others = cycle(zip(COLOURS[1:], LINE_STYLES[1:], strict=False))
+    for name, outcome in outcomes.items():
+        colour, style = (BLUE, "-") if "control" in name else next(others)
+        left.plot(_running_mean(outcome.history.losses), color=colour, ls=style, label=name)
     left.set(xlabel="step", ylabel="training loss (mean of 25 steps)", yscale="log")
-    left.yaxis.set_major_formatter(ScalarFormatter())
+    left.yaxis.set_major_formatter("{x:g}")
     left.yaxis.set_minor_formatter(
         lambda loss, _: f"{loss:g}" if round(loss, 1) in (0.6, 0.8, 1.5, 2, 3) else ""
     )
@@ -170,7 +176,7 @@ def comparison(outcomes: Mapping[str, TrainedRun]) -> Picture:
     _error_bars(right, outcomes)
     return Picture(
         figure,
-        f"Loss curves, and bars of word and phoneme error rates, for: {'; '.join(outcomes)}.",
+        f"The training losses and error rates of {len(outcomes)} runs. Lower is better in both.",
     )
 
 
@@ -185,9 +191,10 @@ def _error_bars(ax: Axes, outcomes: Mapping[str, TrainedRun]) -> None:
     ):
         bars = ax.barh(places + offset, rates, 0.38, color=colour, label=name)
         ax.bar_label(bars, fmt="{:.0%}", padding=2, fontsize=9)
-    ax.set_yticks(places, list(outcomes))
+    ax.set_yticks(places, [fill(name, 12) for name in outcomes])
     ax.invert_yaxis()
     ax.set(xlabel="error rate on validation words", xlim=(0, 1.15 * max(1, *phonemes)))
+    ax.locator_params(axis="x", nbins=3)
     ax.xaxis.set_major_formatter(PercentFormatter(1))
     ax.legend(frameon=False, ncols=2, loc="lower center", bbox_to_anchor=(0.5, 1))
 

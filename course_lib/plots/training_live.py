@@ -55,15 +55,17 @@ def clipping(clip_gradients: Callable[[list[Tensor], float], float]) -> LiveFigu
         norm = float(clip_gradients(parameters, 1.0))
         after = torch.cat([p.grad for p in parameters if p.grad is not None])
         return live.scene(
+            live.row(live.note("before (dashed)", BLUE), live.note("after (solid)", OUTPUT)),
             live.plane(
                 ceiling,
                 live.arrow(gradient, "", BLUE, dashed=True),
-                live.arrow(after, "after", OUTPUT),
-                live.dot(gradient, "before", BLUE, handle=True, below=True),
+                live.arrow(after, "", OUTPUT, width=3),
+                live.dot(gradient, "", BLUE, handle=True),
                 x=span,
                 y=span,
                 xlabel="first parameter's gradient",
-                ylabel="second's",
+                ylabel="second parameter's gradient",
+                size=(280, 280),
                 drag="gradient",
             ),
             says=f"The norm is {norm:.2f}, so "
@@ -89,7 +91,7 @@ def smoothing(loss: Callable[[Tensor, Tensor, int, float], Tensor], vocab: int =
                 live.line(leads, losses),
                 live.dot((best, losses.min()), "lowest" if share else "", OUTPUT),
                 x=(2, 14),
-                y=(0, 4.5),
+                y=(0, 4.2),
                 xlabel=f"lead of the right logit over the other {vocab - 1}",
                 ylabel="loss",
                 size=(420, 180),
@@ -133,12 +135,14 @@ def edit_table(written: Sequence[str], right: Sequence[str]) -> LiveFigure:
 
     def draw(cell: tuple[int, int]) -> Scene:
         i, j = cell
-        lit, says = [cell], f"One side is empty, so this is the other's length, {i + j}."
+        texts = [list(map(str, row)) for row in table]
+        says = f"One side is empty, so this is the other's length, {i + j}."
         if i and j:
-            lit += [(i - 1, j), (i, j - 1), (i - 1, j - 1)]
+            for row, column, sign in ((i - 1, j, "↓"), (i, j - 1, "→"), (i - 1, j - 1, "↘")):
+                texts[row][column] += f" {sign}"
             says = (
-                f"Delete: {table[i - 1][j]} + 1. Insert: {table[i][j - 1]} + 1. "
-                f"Pair {written[i - 1]} with {right[j - 1]}: {table[i - 1][j - 1]} + "
+                f"↓ Delete: {table[i - 1][j]} + 1. → Insert: {table[i][j - 1]} + 1. "
+                f"↘ Pair {written[i - 1]} with {right[j - 1]}: {table[i - 1][j - 1]} + "
                 f"{int(written[i - 1] != right[j - 1])}. The least is {table[i][j]}."
             )
         return live.scene(
@@ -148,9 +152,9 @@ def edit_table(written: Sequence[str], right: Sequence[str]) -> LiveFigure:
                 BLUE,
                 rows=["nothing", *written],
                 columns=["nothing", *right],
-                style="{:.0f}",
+                texts=texts,
                 cell=(52, 28),
-                lit_cells=lit,
+                lit_cells=[cell],
                 point="cell",
             ),
             says=says,

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import torch
 from torch import nn
 
-from course_lib.errors import InputError
+from course_lib.errors import InputError, Stopped
 from course_lib.tuning.adapter import Adapter
 from course_lib.tuning.chat_model import MAX_TOKENS, Chat
 from course_lib.tuning.packing import Tokens, pack
@@ -104,4 +104,6 @@ class Run:
                     recent = self.losses[-every:]
                     print(f"step {done:3} of {steps}: loss {sum(recent) / len(recent):.3f}")
         except KeyboardInterrupt:
-            print(f"Stopped after step {len(self.losses)} of {steps}. Run this again to go on.")
+            raise Stopped(
+                f"Stopped after step {len(self.losses)} of {steps}. Run this again to go on."
+            ) from None

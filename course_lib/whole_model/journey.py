@@ -56,9 +56,7 @@ def _flows(stack: StackTrace) -> list[Drawing]:
 
     for first in range(0, count, per_page):
         blocks, shapes = range(first, min(count, first + per_page)), [*names, *vectors(first, left)]
-        shapes.append(
-            Text(left + strip, 10, "block" if first else "in", size=10, anchor="end", opacity=FAINT)
-        )
+        shapes.append(Text(left + strip / 2, 10, "…" if first else "in", size=10, opacity=FAINT))
         for block in blocks:
             x = left + (block - first) * pitch + strip
             lanes = (TOP + (i + 0.5) * LANE for i in range(len(rows.labels)))
@@ -69,7 +67,10 @@ def _flows(stack: StackTrace) -> list[Drawing]:
                 *vectors(block + 1, x + pitch - strip),
                 Text(x + pitch / 2, 10, name, size=10, opacity=FAINT),
             ]
-        page = Drawing(left + len(blocks) * pitch + strip + 4, TOP + height, tuple(shapes))
+        right = left + len(blocks) * pitch + strip + 4
+        if blocks.stop < count:
+            shapes.append(Text(right, 10, f"… {count - 1}", INK, 10, "start", FAINT))
+        page = Drawing(right, TOP + height, tuple(shapes))
         for block in blocks:
             x = left + (block - first) * pitch + strip
             ring = Box(x + 1, 0, pitch + 2, TOP + height, INK, 0.1, 1, 6, 0.35)

@@ -136,10 +136,7 @@ def guesses(trace: Trace, count: int, width: float) -> tuple[Drawing, str, float
     top = chances.topk(min(count, len(chances)))
     words = [label(trace.reading.word(token), 10) for token in top.indices.tolist()]
     title = "next token" if trace.reading.writes else "the blank"
-    span = (0, float(top.values[0].nan_to_num(1)))
-    drawn = live.bars(
-        top.values, words, title, OUTPUT, span=span, style="{:.1%}", lit=0, width=width
-    )
+    drawn = live.bars(top.values, words, title, OUTPUT, style="{:.1%}", lit=0, width=width)
     return drawn, words[0], float(top.values[0])
 
 

@@ -51,7 +51,7 @@ def test_a_matrix_shades_by_size_and_sign_and_spells_out_odd_values():
     )
     (cells,) = shapes(drawn, Cells)
     assert cells.texts == ("2.00", "−1.00", "0.00", "−∞", "NaN", "")
-    assert cells.shades == (72, -39, -7, 0, 0, 0)
+    assert cells.shades == (72, -39, 0, 0, 0, 0)
 
 
 def test_bars_grow_from_zero_in_proportion():

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 import torch
+from jupyter_client.manager import start_new_kernel
 
 from course_lib.data import make_corpus, right_to_left
 from course_lib.errors import Stopped
@@ -55,6 +56,43 @@ def test_a_stopped_run_says_where_and_goes_on_without_a_file(corpus, monkeypatch
     assert len(stopped.train()) == 6
     assert "all of its 6 steps" in capsys.readouterr().out
     torch.testing.assert_close(stopped.model.state_dict(), unbroken.state_dict(), atol=0, rtol=0)
+
+
+IN_A_KERNEL = """
+import time
+from course_lib.data import make_corpus
+from course_lib.training import Recipe, Run, Size, loop, new_model
+
+loop.KEEP_EVERY = 2
+corpus = make_corpus([(f"{n}", f"{n}"[::-1]) for n in range(60)])
+size, recipe = Size(1, 1, 8, 2, 8), Recipe(6, batch_tokens=32, mixed_precision=False)
+run, unbroken = (Run(new_model(corpus, size), corpus, recipe, device="cpu") for _ in range(2))
+
+def wait(done):
+    if done == 3:
+        print("waiting", flush=True)
+        time.sleep(200)
+"""
+
+
+def test_a_kernels_interrupt_is_one_sentence_and_the_run_goes_on(tmp_path):
+    manager, client = start_new_kernel(cwd=str(tmp_path), startup_timeout=300)
+
+    def reply(code):
+        def stop(message):
+            if "waiting" in message["content"].get("text", ""):
+                manager.interrupt_kernel()
+
+        return client.execute_interactive(code, output_hook=stop, stop_on_error=False)["content"]
+
+    try:
+        assert reply(IN_A_KERNEL)["status"] == "ok"
+        said = reply("run.train(wait)")["traceback"]
+        assert said == ["Stopped at step 3 of 6. Run this again to go on from step 2."]
+        assert reply("assert run.train().losses == unbroken.train().losses")["status"] == "ok"
+    finally:
+        client.stop_channels()
+        manager.shutdown_kernel(now=True)
 
 
 @pytest.mark.parametrize("size", [SIZE, Size(1, 1, 8, 4, 12, ngrams=True)])

@@ -9,7 +9,7 @@ import torch
 
 from benchmarks.tuning import their_step
 from course_lib import pretrained, tuning
-from course_lib.errors import InputError
+from course_lib.errors import InputError, Stopped
 from course_lib.tuning.adapter import TARGETS
 from course_lib.tuning.preferences import dpo_step, paired_log_probs
 from tests.answers.lesson14 import RIGHT
@@ -120,9 +120,9 @@ def test_a_stopped_run_goes_on_to_the_same_end(base, capsys):
         if len(stopped.losses) == 2:
             raise KeyboardInterrupt
 
-    with base.model.stack.register_forward_hook(interrupt):
+    says = pytest.raises(Stopped, match="Stopped after step 2 of 4")
+    with base.model.stack.register_forward_hook(interrupt), says:
         stopped.train()
-    assert "Stopped after step 2 of 4" in capsys.readouterr().out
     stopped.train()
     stopped.train()
     assert "All 4 steps are done" in capsys.readouterr().out

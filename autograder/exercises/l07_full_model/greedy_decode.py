@@ -76,7 +76,7 @@ EXERCISE = CodeExercise(
     reference=greedy_decode,
     title="greedy decoding for a batch",
     difficulty="Hard",
-    minutes=15,
+    minutes=12,
     criteria=(
         Criterion("tokens", 1, _length_limit),
         Criterion("stopping", 1, _ending_together),

@@ -84,7 +84,7 @@ EXERCISE = CodeExercise(
     reference=Transformer,
     title="the Transformer",
     difficulty="Medium",
-    minutes=15,
+    minutes=12,
     criteria=(
         Criterion("logits", 1.5, _logits),
         Criterion("padding", 1, _padding),
