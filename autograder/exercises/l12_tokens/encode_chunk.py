@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from autograder.exercises.l12_tokens.shared import CODE_POINTS, NO_LIBRARY, letters
+from autograder.exercises.shared.loops import call_counting_turns
 from autograder.spec.exercise import CodeExercise, Criterion, Hints, Mistake
 from autograder.spec.trial import Trial
 from course_lib import encode_chunk
@@ -25,7 +26,7 @@ class _WatchedMerges(dict[Pair, int]):
 def _try(answer: Any, trial: Trial, chunk: str, *pairs: Pair) -> _WatchedMerges:
     merges = {pair: 256 + rank for rank, pair in enumerate(pairs)}
     given = _WatchedMerges(merges)
-    ids = tuple(trial.call(answer, chunk, given))
+    ids = tuple(call_counting_turns(trial, answer, chunk, given))
     trial.record(f"result for `{chunk!r}` under `{merges}`", str(ids))
     trial.changed_input |= given != merges
     return given

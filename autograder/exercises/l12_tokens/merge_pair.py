@@ -3,6 +3,7 @@
 from typing import Any
 
 from autograder.exercises.l12_tokens.shared import NO_LIBRARY, small_ids
+from autograder.exercises.shared.loops import call_counting_turns
 from autograder.spec.exercise import CodeExercise, Criterion, Hints, Mistake
 from autograder.spec.trial import Trial
 from course_lib import merge_pair
@@ -12,7 +13,7 @@ from course_lib.tokens import Ids, Pair
 def _try(answer: Any, trial: Trial, pair: Pair, *chunks: Ids) -> None:
     new_id = trial.random.randrange(256, 999)
     for ids in chunks:
-        result = trial.call(answer, ids, pair, new_id)
+        result = call_counting_turns(trial, answer, ids, pair, new_id)
         trial.record(f"result of merging `{pair}` in `{ids}`", repr(result))
 
 

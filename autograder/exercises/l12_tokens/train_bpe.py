@@ -3,13 +3,14 @@
 from typing import Any
 
 from autograder.exercises.l12_tokens.shared import CODE_POINTS, NO_LIBRARY, letters
+from autograder.exercises.shared.loops import call_counting_turns
 from autograder.spec.exercise import CodeExercise, Criterion, Hints, Mistake
 from autograder.spec.trial import Trial
 from course_lib import train_bpe
 
 
 def _try(answer: Any, trial: Trial, text: str, n_merges: int) -> None:
-    merges = dict(trial.call(answer, text, n_merges))
+    merges = dict(call_counting_turns(trial, answer, text, n_merges))
     trial.record(f"result for `{text!r}` and `n_merges={n_merges}`", str(merges))
 
 
