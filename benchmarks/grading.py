@@ -1,11 +1,13 @@
 """`grade --course` beside `nbgrader autograde` with its own kernel, on made-up classes.
 
-python -m benchmarks.grading                            # every lesson; nbgrader on 3 of each 100
+python -m benchmarks.grading                            # every lesson, in about six minutes
 python -m benchmarks.grading --lesson 06 --sample 100   # nbgrader on the whole class
+python -m benchmarks.grading --sample 0                 # `grade` alone
 python -m benchmarks.grading --scale 1 100 1000         # `grade` alone: time and peak memory
 
-nbgrader grades one submission after another, so its time for the class is its time to start plus
-the sample's time for each. The sample's scores must be identical to ours.
+nbgrader grades one submission after another. So its time for the class is its time for a sample,
+plus the sample's interval between submissions for each of the rest. The sample's scores must be
+identical to ours.
 """
 
 import argparse
@@ -39,6 +41,7 @@ del c.Autograde["exporter_class"], c.Autograde["autograde_preprocessors"]
 import os
 os.environ[{variable!r}] = {secret!r}  # so that it too tries the hidden inputs
 """
+Scores = dict[tuple[str, str], float]  # by learner and exercise
 
 
 @dataclass(frozen=True)
@@ -67,13 +70,15 @@ def measure(arguments: list[str], folder: Path, memory: bool = False) -> Measure
     """Watching memory takes time of its own, so a race runs without it."""
     # nbgrader starts whichever `python` is first on PATH as its kernel.
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    environment = {**os.environ, "PATH": path}
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package is compiled
     peak, log = 0.0, folder / "log.txt"
     with log.open("wb") as output:
         began, used = time.perf_counter(), _processor_seconds()
         process = subprocess.Popen(
             [sys.executable, *arguments],
             cwd=folder,
-            env={**os.environ, "PATH": path},
+            env=environment,
             stdout=output,
             stderr=output,
         )
@@ -88,7 +93,7 @@ def measure(arguments: list[str], folder: Path, memory: bool = False) -> Measure
     return Measured(seconds, _processor_seconds() - used, peak)
 
 
-def scores(course: Path, lesson: str) -> dict[tuple[str, str], float]:
+def scores(course: Path, lesson: str) -> Scores:
     with Gradebook(f"sqlite:///{course / 'gradebook.db'}") as gradebook:
         return {
             (submission.student_id, grade.name): grade.auto_score
@@ -108,27 +113,36 @@ def course_with_class(blank: Path, name: str, size: int, lesson: str) -> tuple[P
     return course, kinds.count(RIGHT) / len(kinds)
 
 
-def race(blank: Path, size: int, sample: int, lesson: str) -> None:
-    """Print the lesson's row. A class's first learners are the same whatever its size."""
-    ours, right = course_with_class(blank, "ours", size, lesson)
+def nbgrader_seconds(blank: Path, size: int, sample: int, lesson: str, found: Scores) -> float:
+    """For the class, worked out from its first learners, who are the same whatever its size."""
     stock, _ = course_with_class(blank, "stock", sample, lesson)
     with (stock / "nbgrader_config.py").open("a", encoding="utf-8") as settings:
         settings.write(OWN_KERNEL.format(variable=SECRET_VARIABLE, secret=read_secret(stock)))
-    first, again = measure(GRADE, ours), measure(GRADE, ours)
-    autograde = ["-m", "nbgrader", "autograde", lesson]
-    sampled, start = measure(autograde, stock), measure(autograde, stock)  # then nothing is new
-    theirs = sampled.seconds + (sampled.seconds - start.seconds) * (size / sample - 1)
-    expected, found = scores(stock, lesson), scores(ours, lesson)
-    assert len({student for student, _ in expected}) == sample, "nbgrader left some out"
-    assert len({student for student, _ in found}) == size and None not in found.values()
+    sampled = measure(["-m", "nbgrader", "autograde", lesson], stock)
+    ends = sorted(path.stat().st_mtime for path in stock.glob(f"autograded/*/{lesson}/*.ipynb"))
+    expected = scores(stock, lesson)
+    assert len({student for student, _ in expected}) == len(ends) == sample, "some were left out"
     assert expected.items() <= found.items(), f"these differ: {expected.items() - found.items()}"
+    shutil.rmtree(stock)
+    return sampled.seconds + (ends[-1] - ends[0]) / (sample - 1) * (size - sample)
+
+
+def race(blank: Path, size: int, sample: int, lesson: str) -> None:
+    """Print the lesson's row."""
+    ours, right = course_with_class(blank, "ours", size, lesson)
+    first, again = measure(GRADE, ours), measure(GRADE, ours)
+    found = scores(ours, lesson)
+    assert len({student for student, _ in found}) == size and None not in found.values()
+    shutil.rmtree(ours)
+    stock = ratio = ""
+    if sample:
+        theirs = nbgrader_seconds(blank, size, sample, lesson, found)
+        stock, ratio = f"{theirs:.0f}", f"**{theirs / first.seconds:.0f}x**"
     print(
-        f"{lesson:26}{right:6.0%}{theirs:10.1f}{first.seconds:7.1f}{theirs / first.seconds:7.0f}x"
-        f"{again.seconds:7.1f}{first.processor_seconds:11.1f}{len(expected):13}",
+        f"| {lesson_number(lesson)} | {right:.0%} | {stock} | {first.seconds:.1f} | {ratio} "
+        f"| {first.processor_seconds:.1f} | {again.seconds:.1f} |",
         flush=True,
     )
-    for course in (ours, stock):
-        shutil.rmtree(course)
 
 
 def scale(blank: Path, sizes: list[int], lesson: str) -> None:
@@ -150,8 +164,8 @@ def main() -> None:
     parser.add_argument("--lesson", nargs="+", help="default: all, or with --scale the first")
     parser.add_argument("--scale", type=int, nargs="+", metavar="SIZE")
     options = parser.parse_args()
-    if not 0 < options.sample <= options.size:
-        parser.error("--sample must be from 1 to --size")
+    if options.sample and not 2 <= options.sample <= options.size:
+        parser.error("--sample must be 0, or from 2 to --size")
     lessons = [find_lesson(typed, CURRICULUM.stems) for typed in options.lesson or CURRICULUM.stems]
     with tempfile.TemporaryDirectory() as folder:
         blank = Path(folder) / "blank"
@@ -160,10 +174,12 @@ def main() -> None:
             print(f"{lessons[0]}, on {usable_cores()} cores")
             scale(blank, options.scale, lessons[0])
             return
+        measure(GRADE, course_with_class(blank, "warm-up", 1, lessons[0])[0])
         print(
             f"Seconds for {options.size} submissions on {usable_cores()} cores. nbgrader's are "
-            f"worked out from {options.sample}; `processor` is the processor time of `grade`.\n"
-            f"{'lesson':26} right  nbgrader  grade   ratio  again  processor  same scores"
+            f"worked out from {options.sample}.\n\n"
+            "| Lesson | Right answers | nbgrader | `grade` | Ratio | Processor time | Again |\n"
+            f"|---{'|--:' * 6}|"
         )
         for lesson in lessons:
             race(blank, options.size, options.sample, lesson)
