@@ -11,13 +11,14 @@ from autograder.spec.evidence import Evidence
 from autograder.spec.lesson import Exercise
 from autograder.spec.paper import PaperExercise
 
-# Probes one answer, given a seed and the earlier exercises to replace by their references.
-Prober = Callable[[int, tuple[str, ...]], Evidence]
+# Probes one answer, given a seed, the earlier exercises to replace by their references, and the
+# criteria to leave out.
+Prober = Callable[[int, tuple[str, ...], tuple[str, ...]], Evidence]
 
 
 def assess(exercise: Exercise, prober: Prober, seed: int = VISIBLE_SEED) -> Result:
     """Judge an answer, and charge it nothing for a mistake in an earlier exercise."""
-    evidence = prober(seed, ())
+    evidence = prober(seed, (), ())
     as_written = judge(exercise, evidence, seed)
     if as_written.passed:
         return as_written
@@ -28,7 +29,7 @@ def assess(exercise: Exercise, prober: Prober, seed: int = VISIBLE_SEED) -> Resu
         return as_written
 
     def substituting(names: tuple[str, ...]) -> Result:
-        return replace(judge(exercise, prober(seed, names), seed), substituted=names)
+        return replace(judge(exercise, prober(seed, names, ()), seed), substituted=names)
 
     best = substituting(uses)
     if best.score <= as_written.score:
@@ -49,7 +50,8 @@ def confirm(exercise: Exercise, visible: Result, prober: Prober, hidden_seed: in
     """Keep the marks that also hold on hidden inputs. Nothing about those reaches the result."""
     if isinstance(exercise, PaperExercise) or not visible.score:
         return visible
-    evidence = prober(hidden_seed, visible.substituted)
+    lost = tuple(mark.name for mark in visible.marks if not mark.passed)
+    evidence = prober(hidden_seed, visible.substituted, lost)
     hidden = judge(exercise, evidence, hidden_seed, explain=False)
     held = {mark.name for mark in hidden.marks if mark.passed}
     marks = tuple(replace(m, passed=m.passed and m.name in held) for m in visible.marks)

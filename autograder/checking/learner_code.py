@@ -80,10 +80,11 @@ class LearnerCode:
             self.namespace.update(originals)
 
 
-def names_loaded(code: CodeType, *instructions: str) -> Iterator[str]:
+@functools.lru_cache(maxsize=256)
+def names_loaded(code: CodeType, *instructions: str) -> tuple[str, ...]:
     """The names that these instructions load, in the code and in all that is defined inside it."""
-    for each in (code, *_code_inside(code)):
-        yield from (op.argval for op in dis.get_instructions(each) if op.opname in instructions)
+    steps = (op for each in (code, *_code_inside(code)) for op in dis.get_instructions(each))
+    return tuple(op.argval for op in steps if op.opname in instructions)
 
 
 def quote_line(frame: FrameType, number: int) -> str:

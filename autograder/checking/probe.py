@@ -34,9 +34,13 @@ def probe(
     answer: Any,
     seed: int,
     substitute: tuple[str, ...] = (),
+    left_out: tuple[str, ...] = (),
     watching: type[Watch] = CpuWatch,
 ) -> Evidence:
-    """Try an answer. The earlier exercises named in `substitute` use their references."""
+    """Try an answer. The earlier exercises named in `substitute` use their references.
+
+    The criteria named in `left_out` are not tried, and so they fail.
+    """
     if isinstance(exercise, PaperExercise):
         return Evidence({PAPER: read_lines(exercise.problem, answer)})
     if not callable(answer):
@@ -56,18 +60,19 @@ def probe(
         return observe(exercise, tried, criterion, known, caller=caller)
 
     with standard_state() as printed, code.replacing({name: blocks[name] for name in substitute}):
-        observations = _observe_all(exercise, answer, seed, watch.call)
+        observations = _observe_all(exercise, answer, seed, left_out, watch.call)
         faults = [seen.fault.kind for seen in observations.values() if seen.fault]
         if "misnamed_submodule" in faults and (naming := right_naming(exercise, answer, run)):
-            observations = _observe_all(exercise, answer, seed, under(naming, answer, watch.call))
+            renaming = under(naming, answer, watch.call)
+            observations = _observe_all(exercise, answer, seed, left_out, renaming)
     return Evidence(observations, None, uses, printed.getvalue(), renames(naming or {}))
 
 
 def _observe_all(
-    exercise: CodeExercise, answer: Any, seed: int, caller: Caller
+    exercise: CodeExercise, answer: Any, seed: int, left_out: tuple[str, ...], caller: Caller
 ) -> dict[str, Observation]:
     observations, changed = {}, False
-    for criterion in exercise.criteria:
+    for criterion in (each for each in exercise.criteria if each.name not in left_out):
         seen, trial = observe(exercise, answer, criterion, seed, changed, caller)
         observations[criterion.name], changed = seen, trial.changed_input
     return observations

@@ -8,6 +8,7 @@ from functools import cache, lru_cache
 from types import CodeType, FrameType, FunctionType
 from typing import Any, NoReturn
 
+from torch.nn import Module
 from torch.overrides import TorchFunctionMode
 
 from autograder.checking.learner_code import LearnerCode, functions_of
@@ -77,6 +78,9 @@ class Watch(TorchFunctionMode):
         self._operations = exercise.off_limits.operations
         self._barred: TrialFault | None = None
         self._code = code
+        # A module has no input while it is being built, so it cannot hand the job over then.
+        self._class = Module if isinstance(exercise.reference, type) else ()
+        self._is_building = False
 
     def call(self, answer: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
         global _calling
@@ -85,6 +89,7 @@ class Watch(TorchFunctionMode):
             _calling = self
             for function, _, trap in self._swaps:
                 function.__code__ = trap
+            self._is_building = isinstance(answer, type) and issubclass(answer, self._class)
             with watching_new_threads(), self._torch_mode():
                 result = answer(*args, **kwargs)
         finally:
@@ -96,7 +101,7 @@ class Watch(TorchFunctionMode):
         return result
 
     def _torch_mode(self) -> AbstractContextManager[Any]:
-        return self if self._operations else nullcontext()
+        return self if self._operations and not self._is_building else nullcontext()
 
     def bar(self, what: str) -> NoReturn:
         self._barred = TrialFault("off_limits", f"Your answer hands the job to {what}.")

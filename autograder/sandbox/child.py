@@ -88,7 +88,8 @@ def _evidence(
     watch: type[Watch],
     what: str | Seal | CellTest,
     seed: int,
-    names: tuple[str, ...],
+    substitute: tuple[str, ...],
+    left_out: tuple[str, ...],
     shapes: dict[str, Shapes],
 ) -> Evidence:
     answer = notebook.answer(what if isinstance(what, str) else what.id)
@@ -101,7 +102,7 @@ def _evidence(
     if isinstance(exercise, CodeExercise):
         known_shapes(exercise.reference).update(shapes)
     try:
-        return probe(exercise, answer, seed, names, watch)
+        return probe(exercise, answer, seed, substitute, left_out, watch)
     except BaseException as error:
         return Evidence(fault=Fault("error", f"Checking this answer raised {describe(error)}"))
 
@@ -111,7 +112,7 @@ def rehearse(stem: str) -> None:
     for exercise in curriculum().lesson(stem).exercises:
         curriculum().earlier_references(exercise)
         if isinstance(exercise, CodeExercise):
-            probe(exercise, exercise.define(exercise.source), VISIBLE_SEED, (), Watch)
+            probe(exercise, exercise.define(exercise.source), VISIBLE_SEED, watching=Watch)
 
 
 def serve(channel: Channel) -> NoReturn:

@@ -40,6 +40,7 @@ def _fork(descriptor: int) -> int:
     from autograder.sandbox import child
 
     if not (pid := os.fork()):
+        gc.set_threshold(5000)
         gc.enable()
         child.serve(Channel(descriptor, descriptor))
     os.close(descriptor)

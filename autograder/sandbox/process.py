@@ -109,12 +109,17 @@ class LearnerProcess:
         return known and (self.position is None or position > self.position)
 
     def probe(
-        self, exercise: Exercise | CellTest, seed: int, substitute: tuple[str, ...], seconds: float
+        self,
+        exercise: Exercise | CellTest,
+        seed: int,
+        substitute: tuple[str, ...],
+        left_out: tuple[str, ...],
+        seconds: float,
     ) -> Evidence:
         what, shapes = _what_to_probe(exercise, seed), _shapes_to_share(exercise, seed)
         self.watchdog.expect(seconds)
         try:
-            self._channel.send(pickle.dumps((what, seed, substitute, shapes)))
+            self._channel.send(pickle.dumps((what, seed, substitute, left_out, shapes)))
         except OSError:
             self._explain_end()
         message = self._receive()

@@ -23,7 +23,7 @@ def pack(value: Any) -> Array:
     if numbers.dtype.kind not in _KINDS:
         raise TypeError(f"it is a {type(value).__name__}, where numbers were expected")
     kind = _KINDS[numbers.dtype.kind]
-    data = numbers.astype(_DTYPES[kind]).tobytes()
+    data = numbers.astype(_DTYPES[kind], copy=False).tobytes()
     return Array(kind, numbers.shape, data, is_tensor, is_tensor and value.requires_grad)
 
 
@@ -42,6 +42,6 @@ def unpack(array: Array) -> np.ndarray:
     """Raises ValueError if the bytes do not fill the shape, which only a forgery can cause."""
     if array.kind == "text":
         return np.asarray(array.data.decode())
-    if any(size < 0 for size in array.shape):
+    if min(array.shape, default=0) < 0:
         raise ValueError("negative size")
     return np.frombuffer(array.data, _DTYPES[array.kind]).reshape(array.shape)

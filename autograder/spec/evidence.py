@@ -63,5 +63,6 @@ class Evidence:
     renames: tuple[tuple[str, str], ...] = ()  # it was tried with each first path as the second
 
     def of(self, criterion: str) -> Observation:
-        missing = Observation(fault=self.fault or Fault("stopped", "This part did not run."))
-        return self.observations.get(criterion, missing)
+        if criterion in self.observations:
+            return self.observations[criterion]
+        return Observation(fault=self.fault or Fault("stopped", "This part did not run."))

@@ -54,11 +54,18 @@ class Trial:
         self.notes: dict[str, Note] = {}
         self.advice: list[str] = []
         self.changed_input = False
-        self.inputs = ""  # of the latest call
-        self.in_call = False  # stays set if that call raised
+        self.in_call = False  # stays set if the latest call raised
+        self._latest: tuple[tuple[Any, ...], dict[str, Any]] = (), {}
         self._reference = reference
         self._caller = caller
         self._on_record = on_record
+
+    @property
+    def inputs(self) -> str:
+        """What the latest call was given, in words."""
+        args, kwargs = self._latest
+        labels = [""] * len(args) + [f"{name}=" for name in kwargs]
+        return ", ".join(map(_summary, labels, [*args, *kwargs.values()]))
 
     def sizes(self, count: int, low: int = 2) -> list[int]:
         """Sizes that all differ, so that no two axes can be confused unnoticed."""
@@ -104,8 +111,7 @@ class Trial:
         """`call`, for code that need not return anything."""
         given = [*args, *kwargs.values()]
         copies = [value.clone() if isinstance(value, Tensor) else value for value in given]
-        labels = [""] * len(args) + [f"{name}=" for name in kwargs]
-        self.inputs = ", ".join(map(_summary, labels, given))
+        self._latest = args, kwargs
         keywords = dict(zip(kwargs, copies[len(args) :], strict=True))
         self.in_call = True
         result = self._caller(answer, *copies[: len(args)], **keywords)
@@ -187,6 +193,8 @@ class Trial:
 
 
 def _pair(left: Any, right: Any) -> Tensor:
+    if type(left) is bool and type(right) is bool:
+        return torch.from_numpy(np.array([left, right], float))
     both = (torch.as_tensor(side).detach().double() for side in (left, right))
     return torch.stack(torch.broadcast_tensors(*both))
 

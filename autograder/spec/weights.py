@@ -47,12 +47,11 @@ def inject(module: nn.Module, shapes: Shapes, generator: torch.Generator) -> Non
         if parameter.shape != shape:
             message = f"`{name}` has shape {tuple(parameter.shape)}. It should be {shape}."
             raise TrialFault("wrong_parameter_shape", message)
-        values = torch.randn(shape, generator=generator)
         if len(shape) > 1:
-            values *= shape[-1] ** -0.5
+            mean, spread = 0.0, shape[-1] ** -0.5
         else:
-            values = values.mul_(0.4).add_(1.2) if name.endswith("weight") else values.mul_(0.5)
-        parameter.data = values
+            mean, spread = (1.2, 0.4) if name.endswith("weight") else (0.0, 0.5)
+        parameter.data = torch.normal(mean, spread, shape, generator=generator)
 
 
 def _diverging_prefixes(first: str, second: str) -> tuple[str, str]:

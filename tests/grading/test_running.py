@@ -2,6 +2,7 @@
 
 import threading
 import time
+from contextlib import closing
 from dataclasses import replace
 
 import psutil
@@ -11,11 +12,12 @@ from autograder.checking.seeds import VISIBLE_SEED, hidden_seed
 from autograder.exercises import CURRICULUM
 from autograder.grading.run import program_run, scoring
 from autograder.grading.run.jobs import Job, preload_for
+from autograder.grading.run.judge_process import JudgeRunner
 from autograder.grading.run.pool import run_here
 from autograder.masters import builtin_masters
 from autograder.notebook import SETUP_TAG
 from autograder.sandbox import confinement, launcher
-from autograder.sandbox.settings import MB, Limits, SandboxSettings
+from autograder.sandbox.settings import MB, GraderFault, Limits, SandboxSettings
 from autograder.work import Snippet
 
 MASTER = builtin_masters()[CURRICULUM.core_stems[0]]
@@ -213,6 +215,42 @@ def test_hidden_seeds_go_out_only_after_every_visible_probe(monkeypatch):
     monkeypatch.setattr(program_run.LearnerProcess, "probe", noting)
     run(job_with())
     assert sent == [VISIBLE_SEED] * len(SEEDS) + list(SEEDS[1:])  # the first is on paper
+
+
+def test_a_criterion_that_is_lost_is_not_tried_on_the_hidden_inputs(monkeypatch):
+    tried, probe = {}, program_run.LearnerProcess.probe
+
+    def noting(process, exercise, seed, *rest):
+        evidence = probe(process, exercise, seed, *rest)
+        tried[exercise.id, seed] = list(evidence.observations)
+        return evidence
+
+    monkeypatch.setattr(program_run.LearnerProcess, "probe", noting)
+    overflows = "def softmax(s):\n    return s.exp() / s.exp().sum(-1, keepdim=True)"
+    marks = failed(run(job_with(softmax=overflows)))["softmax"].marks
+    held = [mark.name for mark in marks if mark.passed]
+    assert held and tried["softmax", SEEDS[EXERCISES.index("softmax")]] == held
+
+
+@pytest.mark.confined
+def test_a_judge_in_its_own_process_gives_the_same_and_is_replaced_if_killed():
+    wrong = CURRICULUM.find("attention")
+    job = job_with(attention=wrong.source_with(wrong.mistakes[0]))
+    settings, before = replace(TERMS, limits=Limits()), set(psutil.Process().children())
+    # Only the fork server can have loaded it by the first line.
+    slow = "import sys; assert 'sympy' in sys.modules\nlater = lambda: torch.unravel_index\n"
+    with closing(JudgeRunner(settings, preload_for([MASTER]), 2)) as runner:
+        lost = runner.submit(job)
+        (judge,) = set(psutil.Process().children()) - before
+        judge.kill()
+        assert isinstance(lost.exception(), GraderFault)
+        futures = runner.submit(job), runner.submit(job_with(softmax=slow + source("softmax")))
+        outcome, warmed = (each.result() for each in futures)
+        (judge,) = set(psutil.Process().children()) - before
+        started = [judge, *judge.children(recursive=True)]
+    assert outcome == run(job, settings)
+    assert failed(warmed) == {} and warmed.notes == ()
+    assert len(started) == 2 and not any(each.is_running() for each in started)
 
 
 def test_a_machine_on_which_the_model_answers_fail_gives_no_score():

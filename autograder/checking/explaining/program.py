@@ -189,7 +189,7 @@ def _enclosed(function: FunctionType) -> Mapping[str, Any]:
         return {}
 
 
-def _names_read(code: CodeType) -> Iterator[str]:
+def _names_read(code: CodeType) -> tuple[str, ...]:
     return names_loaded(code, "LOAD_GLOBAL", "LOAD_NAME")
 
 

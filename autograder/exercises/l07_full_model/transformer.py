@@ -2,11 +2,12 @@
 
 from typing import Any
 
-import torch
 from torch import Tensor, nn
 
 from autograder.exercises.shared.block_trials import DROP_ALL, widths
+from autograder.exercises.shared.layers import values_of
 from autograder.exercises.shared.masks import PAD_ID_IGNORED, padded
+from autograder.exercises.shared.quick_layers import quickly
 from autograder.exercises.shared.stacks import DROPOUT_NOT_PASSED, PLACEMENT_NOT_PASSED
 from autograder.spec.exercise import CodeExercise, Criterion, Hints, Mistake, OffLimits
 from autograder.spec.trial import Trial
@@ -19,7 +20,8 @@ _IDS = 9
 
 
 def _model(answer: Any, trial: Trial, *options: Any, n_layers: int = 1) -> Any:
-    return trial.build(answer, *trial.sizes(2, low=_IDS), n_layers, *widths(trial), *options)
+    sizes = *trial.sizes(2, low=_IDS), n_layers, *widths(trial)
+    return quickly(trial.build, answer, *sizes, *options)
 
 
 def _real(values: Tensor, ids: Tensor, pad_id: int) -> Tensor:
@@ -41,7 +43,7 @@ def _padding(answer: Any, trial: Trial) -> None:
     source, target = (padded(trial, batch, seq, pad_id, _IDS) for _ in range(2))
     source[-1, 1] = target[-1, 1] = 0
     source[0, 2:], target[0] = pad_id, target[-1]
-    logits = trial.call(_model(answer, trial, 0.0, True, pad_id), source, target)
+    logits = values_of(trial, _model(answer, trial, 0.0, True, pad_id), source, target)
     trial.record(f"logits for pad_id={pad_id}", _real(logits, target, pad_id), _LOGITS)
 
 
@@ -62,12 +64,11 @@ def _halves(answer: Any, trial: Trial) -> None:
 def _options(answer: Any, trial: Trial) -> None:
     model = _model(answer, trial, DROP_ALL, False, n_layers=2)
     source, target = trial.integers(2, 2, 3, low=1, high=_IDS)
-    trial.record("logits of two Post-LN layers", trial.call(model, source, target), _LOGITS)
+    trial.record("logits of two Post-LN layers", values_of(trial, model, source, target), _LOGITS)
     x = trial.normal(2, 3, model.output.weight.shape[1])
     for name, inputs in {"encoder": (x,), "decoder": (x, x)}.items():
         stack = model.get_submodule(name)
-        with torch.no_grad():
-            outputs = trial.call(stack.eval(), *inputs), trial.call(stack.train(), *inputs)
+        outputs = [values_of(trial, stack.train(mode), *inputs) for mode in (False, True)]
         trial.differ(f"Training mode makes no difference to your {name}.", *outputs)
 
 

@@ -8,6 +8,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 import course_lib
+from autograder.exercises.shared.layers import values_of
 from autograder.spec.exercise import CodeExercise, Criterion, Hints, Mistake, OffLimits
 from autograder.spec.faults import TrialFault
 from autograder.spec.trial import Trial
@@ -48,7 +49,7 @@ def _size(answer: Any, trial: Trial) -> None:
 def _first_loss(answer: Any, trial: Trial) -> None:
     sizes = _sizes(trial)
     ids, targets = trial.integers(2, 16, sizes.context, high=sizes.vocab)
-    logits = trial.call(_made(answer, trial, sizes), ids)
+    logits = values_of(trial, _made(answer, trial, sizes), ids)
     excess = F.cross_entropy(logits.flatten(0, 1), targets.flatten()) - math.log(sizes.vocab)
     trial.same("Before training, your model is far from guessing evenly.", excess < 0.3, True)
     is_constant = torch.equal(logits[0], logits[1])
@@ -60,9 +61,9 @@ def _behaviour(answer: Any, trial: Trial) -> None:
     ids = torch.randperm(sizes.vocab, generator=trial.generator)[:18].view(3, 6)
     model = trial.fill(_made(answer, trial, sizes))  # so that no part starts at zero
     whole = trial.call(model, ids)
-    trial.same("Your model sees the future.", whole[:, :3], trial.call(model, ids[:, :3]))
-    trial.same("Your model mixes the batch.", whole[1:2], trial.call(model, ids[1:2]))
-    changed = trial.call(model, torch.cat([ids[:, 1:2], ids[:, 1:]], dim=1))
+    trial.same("Your model sees the future.", whole[:, :3], values_of(trial, model, ids[:, :3]))
+    trial.same("Your model mixes the batch.", whole[1:2], values_of(trial, model, ids[1:2]))
+    changed = values_of(trial, model, torch.cat([ids[:, 1:2], ids[:, 1:]], dim=1))
     trial.differ("Your model does not read earlier tokens.", whole[:, 1:], changed[:, 1:])
     trial.differ("Your model cannot tell positions apart.", changed[:, 0], changed[:, 1])
     whole.square().sum().backward()
@@ -91,7 +92,7 @@ def _loaded(answer: Any, trial: Trial) -> None:
     for _ in range(2):
         model = _made(answer, trial, sizes)
         trial.run(model.load, {name: tensor.clone() for name, tensor in weights.items()})
-        logits.append(trial.call(model, ids))
+        logits.append(values_of(trial, model, ids))
     if not torch.allclose(logits[0], logits[1], atol=1e-4, equal_nan=True):
         message = "Two of your models give different logits after loading the same weights."
         raise TrialFault("wrong_return", message)

@@ -10,7 +10,7 @@ from autograder.spec.exercise import CodeExercise, Criterion, Hints, Mistake
 from autograder.spec.faults import TrialFault
 from autograder.spec.trial import Trial
 from course_lib import idle_parameters
-from course_lib.suspects import WEIGHTS_DETACHED, Fault
+from course_lib.suspects import WEIGHTS_DETACHED, Fault, sublayer_with
 
 _QUERIES, _KEYS = "layer.q_proj.weight", "layer.k_proj.weight"
 
@@ -27,16 +27,17 @@ def _try(exam: Examination, trial: Trial, words: str, model: nn.Module, *idle: s
 
 def _cut_off(answer: Any, trial: Trial) -> None:
     exam = Examination(answer, trial)
-    _try(exam, trial, "that is right", exam.model())
-    keys_unused = exam.model(Fault("layer.k_proj", "layer.q_proj"))
+    _try(exam, trial, "that is right", exam.model(sublayer_with()))
+    keys_unused = exam.model(sublayer_with(Fault("layer.k_proj", "layer.q_proj")))
     _try(exam, trial, "that makes its keys with `q_proj`", keys_unused, _KEYS)
 
 
 def _harder_cases(answer: Any, trial: Trial) -> None:
     exam = Examination(answer, trial)
-    rounded = exam.model(Fault("q @ k.transpose(2, 3)", "(q @ k.transpose(2, 3)).round()"))
+    rounding = Fault("q @ k.transpose(2, 3)", "(q @ k.transpose(2, 3)).round()")
+    rounded = exam.model(sublayer_with(rounding))
     _try(exam, trial, "that rounds its scores", rounded, _QUERIES, _KEYS)
-    used = exam.model(WEIGHTS_DETACHED)
+    used = exam.model(sublayer_with(WEIGHTS_DETACHED))
     for parameter in used.parameters():
         parameter.grad = torch.ones_like(parameter)
     _try(exam, trial, "that comes with old gradients", used, _QUERIES, _KEYS)

@@ -2,24 +2,30 @@
 
 from typing import Any
 
-from autograder.exercises.l16_on_your_own.shared import IN_TRAINING_MODE, TOO_EXACT, Examination
+from autograder.exercises.l16_on_your_own.shared import (
+    IN_TRAINING_MODE,
+    LOOKS_ONE_AHEAD,
+    RIGHT,
+    TOO_EXACT,
+    Attention,
+    Examination,
+)
 from autograder.spec.exercise import CodeExercise, Criterion, Hints, Mistake
 from autograder.spec.trial import Trial
 from course_lib import mixes_the_batch
-from course_lib.suspects import MASK_OFF_BY_ONE, VARIANCE_OVER_THE_BATCH, Fault
 
-_ROW_AS_POSITION = Fault("return x +", "return x + torch.arange(batch).view(-1, 1, 1).sin() +")
+_POOLS_THE_BATCH = Attention(pools_the_batch=True)
 
 
 def _every_kind(answer: Any, trial: Trial) -> None:
     exam = Examination(answer, trial)
-    exam.must_clear("a right model", exam.model())
+    exam.must_clear("a right model", exam.model(RIGHT))
     exam.must_catch(
         {
-            "whose norm pools over the batch": VARIANCE_OVER_THE_BATCH,
-            "that gives every row the first row's keys": Fault("@ k.", "@ k[:1]."),
-            "that gives every row the last row's keys": Fault("@ k.", "@ k[-1:]."),
-            "that takes a row's place in the batch for a position": _ROW_AS_POSITION,
+            "whose norm pools over the batch": _POOLS_THE_BATCH,
+            "that gives every row the first row's keys": Attention(keys_of_row=0),
+            "that gives every row the last row's keys": Attention(keys_of_row=-1),
+            "that takes a row's place in the batch for a position": Attention(adds_the_row=True),
         }
     )
 
@@ -27,8 +33,8 @@ def _every_kind(answer: Any, trial: Trial) -> None:
 def _no_false_alarms(answer: Any, trial: Trial) -> None:
     exam = Examination(answer, trial)
     exam.must_allow_noise()
-    exam.must_clear("a model that looks ahead, but keeps rows apart", exam.model(MASK_OFF_BY_ONE))
-    exam.must_catch({"with dropout, whose norm pools over the batch": VARIANCE_OVER_THE_BATCH}, 0.3)
+    exam.must_clear("a model that looks ahead, but keeps rows apart", exam.model(LOOKS_ONE_AHEAD))
+    exam.must_catch({"with dropout, whose norm pools over the batch": _POOLS_THE_BATCH}, 0.3)
 
 
 _GAP = "(together - alone)"

@@ -2,20 +2,26 @@
 
 from typing import Any
 
-from autograder.exercises.l16_on_your_own.shared import IN_TRAINING_MODE, TOO_EXACT, Examination
+from autograder.exercises.l16_on_your_own.shared import (
+    IN_TRAINING_MODE,
+    LOOKS_ONE_AHEAD,
+    RIGHT,
+    TOO_EXACT,
+    Attention,
+    Examination,
+)
 from autograder.spec.exercise import CodeExercise, Criterion, Hints, Mistake
 from autograder.spec.trial import Trial
 from course_lib import sees_the_future
-from course_lib.suspects import MASK_OFF_BY_ONE, Fault
 
 
 def _plain_cases(answer: Any, trial: Trial) -> None:
     exam = Examination(answer, trial)
-    exam.must_clear("a right model", exam.model())
+    exam.must_clear("a right model", exam.model(RIGHT))
     exam.must_catch(
         {
-            "whose mask is off by one": MASK_OFF_BY_ONE,
-            "whose softmax runs over the queries": Fault("softmax(dim=-1)", "softmax(dim=-2)"),
+            "whose mask is off by one": LOOKS_ONE_AHEAD,
+            "whose softmax runs over the queries": Attention(softmax_over=-2),
         }
     )
 
@@ -23,17 +29,17 @@ def _plain_cases(answer: Any, trial: Trial) -> None:
 def _no_false_alarms(answer: Any, trial: Trial) -> None:
     exam = Examination(answer, trial)
     exam.must_allow_noise()
-    exam.must_catch({"with dropout and no mask": Fault(".tril()", "")}, dropout=0.3)
+    exam.must_catch({"with dropout and no mask": Attention(diagonal=exam.length)}, dropout=0.3)
 
 
-def _leak(query: int, key: int) -> Fault:
-    return Fault("tril()", f"tril(); allowed[{query}:{query + 1}, {key}:{key + 1}] = 1")
+def _leak(query: int, key: int) -> Attention:
+    return Attention(leak=(query, key))
 
 
 def _small_leaks(answer: Any, trial: Trial) -> None:
     exam = Examination(answer, trial)
     last = exam.length - 1
-    exam.must_clear("a right model", exam.model())
+    exam.must_clear("a right model", exam.model(RIGHT))
     exam.must_catch(
         {
             "whose only leak is that position 0 sees position 1": _leak(0, 1),

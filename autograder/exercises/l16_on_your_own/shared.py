@@ -1,6 +1,8 @@
 """Judging a learner's test by its verdicts on right and wrong models."""
 
+import math
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,10 +12,10 @@ from torch import Tensor, nn
 from autograder.spec.exercise import Mistake
 from autograder.spec.faults import TrialFault
 from autograder.spec.trial import Trial
-from course_lib.suspects import Fault, Suspect, sublayer_with
+from course_lib.suspects import Sublayer, Suspect
 
 WIDTH = 8
-Faults = Mapping[str, Fault]  # by the words that follow "a model"
+Faults = Mapping[str, Sublayer]  # by the words that follow "a model"
 
 IN_TRAINING_MODE = Mistake(
     "left_in_training_mode",
@@ -29,12 +31,39 @@ TOO_EXACT = Mistake(
 )
 
 
-class _Rounding(Suspect):
-    """Its last digits vary from run to run, as they may on a GPU."""
+@dataclass(frozen=True)
+class Attention:
+    """A sublayer in as few steps as can have each fault, since a test runs it many times over."""
+
+    diagonal: int = 0  # how far ahead every position sees
+    leak: tuple[int, int] | None = None  # a query, and a later key that it sees too
+    softmax_over: int = -1
+    pools_the_batch: bool = False
+    keys_of_row: int | None = None
+    adds_the_row: bool = False
+
+    def __call__(self, _projections: Any, x: Tensor) -> Tensor:
+        batch, seq, _ = x.shape
+        if self.pools_the_batch:
+            x = x * (x.square().mean(dim=0) + 1e-5).rsqrt()
+        if self.adds_the_row:
+            x = x + torch.arange(batch, device=x.device).view(-1, 1, 1).sin()
+        blocked = torch.full((seq, seq), -math.inf, device=x.device).triu(self.diagonal + 1)
+        if self.leak and max(self.leak) < seq:
+            blocked[self.leak] = 0
+        keys = x if self.keys_of_row is None else x[self.keys_of_row].expand_as(x)
+        return x.baddbmm(blocked.baddbmm(x, keys.mT, alpha=0.5).softmax(self.softmax_over), x)
+
+
+RIGHT, LOOKS_ONE_AHEAD = Attention(), Attention(diagonal=1)
+
+
+class _Examinee(Suspect):
+    noise = 0.0  # last digits may vary from run to run, as on a GPU
 
     def forward(self, ids: Tensor) -> Tensor:
         logits = super().forward(ids)
-        return logits + 5e-6 * torch.rand_like(logits)
+        return logits + self.noise * torch.rand_like(logits) if self.noise else logits
 
 
 class Examination:
@@ -44,10 +73,15 @@ class Examination:
         self._test, self._trial = test, trial
         # So many tokens that two random ones are hardly ever the same.
         self.vocab, self.length = trial.random.randrange(400, 600), trial.random.choice((5, 6))
+        self._model = trial.fill(_Examinee(RIGHT, self.vocab, self.length, WIDTH))
 
-    def model(self, *faults: Fault, dropout: float = 0.0, kind: type[Suspect] = Suspect) -> Suspect:
-        made = kind(sublayer_with(*faults), self.vocab, self.length, WIDTH, dropout)
-        return self._trial.fill(made).train()
+    def model(self, sublayer: Sublayer, dropout: float = 0.0, noise: float = 0.0) -> Suspect:
+        """The one model, set up afresh. Making another would take as long as testing it."""
+        model = self._model
+        model.sublayer, model.dropout, model.noise = sublayer, nn.Dropout(dropout), noise
+        for parameter in model.parameters():
+            parameter.requires_grad_().grad = None
+        return model.train()
 
     def result_on(self, model: nn.Module) -> Any:
         return self._trial.call(self._test, model, self.vocab, self.length)
@@ -67,5 +101,5 @@ class Examination:
             self._trial.same(f"Your test returns False for a model {words}.", verdict, True)
 
     def must_allow_noise(self) -> None:
-        self.must_clear("a right model that has dropout", self.model(dropout=0.3))
-        self.must_clear("a right model whose last digits vary", self.model(kind=_Rounding))
+        self.must_clear("a right model that has dropout", self.model(RIGHT, dropout=0.3))
+        self.must_clear("a right model whose last digits vary", self.model(RIGHT, noise=5e-6))

@@ -2,9 +2,16 @@
 
 from typing import Any
 
+import torch
 from torch import Tensor
 
 from autograder.spec.trial import Trial
+
+
+def values_of(trial: Trial, module: Any, *inputs: Any) -> Any:
+    """`trial.call`, where another criterion looks at the gradients. It is quicker without."""
+    with torch.no_grad():
+        return trial.call(module, *inputs)
 
 
 def record_other_axes(layer: Any, trial: Trial, d_model: int) -> None:

@@ -34,6 +34,7 @@ def serve(grader: socket.socket) -> None:
     settings, preload, workers = pickle.loads(channel.receive())
     use_curriculum(preload.curriculum)
     launcher.fork_server_from_here(preload, grader)
+    gc.set_threshold(50_000)
     gc.enable()
     with closing(LocalRunner(settings, preload, workers)) as runner:
         while True:

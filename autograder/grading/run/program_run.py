@@ -68,16 +68,24 @@ class ProgramRun:
         return [*self._errors.get((exercise_id, substitute), ()), *loading]
 
     def probe(
-        self, exercise: Exercise | CellTest, seed: int, substitute: tuple[str, ...]
+        self,
+        exercise: Exercise | CellTest,
+        seed: int,
+        substitute: tuple[str, ...],
+        left_out: tuple[str, ...] = (),
     ) -> Evidence:
-        evidence = self._probe(exercise, seed, substitute)
+        evidence = self._probe(exercise, seed, substitute, left_out)
         if not self._hidden:
             faults = (evidence.fault, *(each.fault for each in evidence.observations.values()))
             self._errors[exercise.id, substitute] = [each.message for each in faults if each]
         return evidence
 
     def _probe(
-        self, exercise: Exercise | CellTest, seed: int, substitute: tuple[str, ...]
+        self,
+        exercise: Exercise | CellTest,
+        seed: int,
+        substitute: tuple[str, ...],
+        left_out: tuple[str, ...],
     ) -> Evidence:
         exercise_id = exercise.id
         if exercise_id in self._syntax_errors:
@@ -93,7 +101,7 @@ class ProgramRun:
             while process := self._loaded():
                 try:
                     seconds = self._seconds_after(self.stops)
-                    return process.probe(exercise, seed, substitute, seconds)
+                    return process.probe(exercise, seed, substitute, left_out, seconds)
                 except Stopped as reason:
                     if not process.probes_answered or process.watchdog.timed_out:
                         return self._stopped(exercise_id, str(reason))

@@ -1,0 +1,118 @@
+"""The course's own layers inside an answer, made and run in fewer steps.
+
+They are not what is being checked, but they would take most of the time of a block's trials.
+Unlike those of `course_lib.speed`, these give gradients, and leave every misuse to the layer as it
+is written, so that it has the same effect as in the learner's notebook.
+"""
+
+import weakref
+from collections.abc import Callable
+from contextlib import suppress
+from functools import lru_cache, partial
+from typing import Any, TypeVar
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from course_lib import FeedForward, LayerNorm, MultiHeadAttention
+
+Module = TypeVar("Module", bound=nn.Module)
+
+
+def _is_usual(x: Any) -> bool:
+    return type(x) is Tensor and x.dtype == torch.float32 and x.ndim == 3
+
+
+def _normalise(norm: LayerNorm, *args: Any, **kwargs: Any) -> Tensor:
+    if len(args) == 1 and not kwargs and _is_usual(x := args[0]):
+        # torch's keeps its input for the gradients, and an answer may go on to add to that.
+        x = x.clone() if torch.is_grad_enabled() else x
+        with suppress(RuntimeError):
+            return F.layer_norm(x, x.shape[-1:], norm.weight, norm.bias, norm.eps)
+    return LayerNorm.forward(norm, *args, **kwargs)
+
+
+def _fused(layer: MultiHeadAttention, x: Any, memory: Any = None, mask: Any = None) -> Any:
+    """None where torch's attention is another: it adds a mask of floats, and hides an empty row."""
+    source = x if memory is None else memory
+    is_sound = mask is None or (mask.dtype == torch.bool and mask.any(-1).all())
+    if not (is_sound and _is_usual(x) and _is_usual(source)):
+        return None
+    q, k, v = (
+        each.view(*each.shape[:2], layer.n_heads, -1).transpose(1, 2)
+        for each in (layer.q_proj(x), layer.k_proj(source), layer.v_proj(source))
+    )
+    return F.scaled_dot_product_attention(q, k, v, mask).transpose(1, 2).flatten(2)
+
+
+def _attend(layer: MultiHeadAttention, *args: Any, **kwargs: Any) -> Any:
+    with suppress(Exception):
+        if (heads := _fused(layer, *args, **kwargs)) is not None:
+            return layer.out_proj(heads)
+    return MultiHeadAttention.forward(layer, *args, **kwargs)
+
+
+_FORWARDS: dict[type, Any] = {LayerNorm: _normalise, MultiHeadAttention: _attend}
+
+
+def _copied(value: Any) -> Any:
+    """A part of a layer, made anew. A parameter shares its numbers, which are about to go."""
+    if type(value) is nn.Parameter:
+        return nn.Parameter(value.data)
+    if isinstance(value, nn.Module):
+        return _made_like(object.__new__(type(value)), value)
+    return type(value)({name: _copied(each) for name, each in value.items()})
+
+
+def _made_like(layer: nn.Module, pattern: nn.Module) -> nn.Module:
+    members = vars(layer)
+    for name, value in vars(pattern).items():
+        if isinstance(value, dict | set):
+            value = _copied(value) if value else value.copy()
+        members[name] = value
+    return layer
+
+
+def _copying_init(kind: type[nn.Module]) -> Callable[..., None]:
+    """An `__init__` that runs once for each size, and afterwards copies what it made."""
+    init = kind.__init__
+
+    @lru_cache(maxsize=64)
+    def pattern(*sizes: int) -> nn.Module:
+        with torch.random.fork_rng(devices=[]):  # so that the first time is like any other
+            init(layer := object.__new__(kind), *sizes)
+        return layer
+
+    def copying(layer: nn.Module, *args: Any, **kwargs: Any) -> None:
+        if type(layer) is kind and not kwargs and all(type(each) is int for each in args):
+            _made_like(layer, pattern(*args))
+        else:
+            init(layer, *args, **kwargs)
+
+    return copying
+
+
+_INITS = {
+    kind: (kind.__init__, _copying_init(kind))
+    for kind in (FeedForward, LayerNorm, MultiHeadAttention)
+}
+_ANY_TENSOR = (torch.empty(0),)
+
+
+def quickly(make: Callable[..., Module], *args: Any) -> Module:
+    """The module that `make(*args)` returns. That must fill in its weights, as `build` does."""
+    if torch.overrides.has_torch_function(_ANY_TENSOR):  # a mode is watching, and must see it all
+        return make(*args)
+    try:
+        for kind, (_, copying) in _INITS.items():
+            kind.__init__ = copying  # type: ignore[method-assign]
+        module = make(*args)
+    finally:
+        for kind, (init, _) in _INITS.items():
+            kind.__init__ = init  # type: ignore[method-assign]
+    for layer in module.modules():
+        if forward := _FORWARDS.get(type(layer)):
+            # Weakly, or only the collector could free it.
+            vars(layer).setdefault("forward", partial(forward, weakref.proxy(layer)))
+    return module
