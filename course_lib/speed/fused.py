@@ -25,6 +25,9 @@ from course_lib.tiled import tiled_attention
 
 Forward = Callable[..., Tensor]
 
+# For more than this, torch's fused attention repays the copying of a cache into its layout.
+FEW_QUERIES = 32
+
 
 @contextmanager
 def fusing(model: nn.Module) -> Iterator[None]:
@@ -82,6 +85,8 @@ def _fused_forward(layer: Any, rotation: _Rotation | None) -> Forward | None:
     # Pruning leaves a weight that is no parameter, and that a hook makes anew at each call.
     if kind is nn.Linear and isinstance(layer.weight, nn.Parameter):
         return BandedLinear(layer.weight, layer.bias) if gains_from_bands(layer.weight) else None
+    if kind is nn.Dropout and not layer.training:
+        return lambda x: x
     if kind is LayerNorm:
         return partial(_layer_norm, layer.weight, layer.bias, layer.eps)
     if kind is RMSNorm and layer.weight.dtype == torch.float32:
@@ -108,30 +113,31 @@ def _attention(
     layer: Any, n_kv_heads: int, x: Tensor, memory: Tensor | None = None, mask: Tensor | None = None
 ) -> Tensor:
     source = x if memory is None else memory
-    q, k, v = layer.q_proj(x), layer.k_proj(source), layer.v_proj(source)
-    if x.shape[1] == 1 and (mask is None or mask.shape[1:-1] == (1, 1)):
-        return layer.out_proj(_attend_once(q, k, v, mask, n_kv_heads))
-    # torch's fused kernel needs each token's features side by side, and a cache has them apart.
-    k, v = split_heads(k.contiguous(), n_kv_heads), split_heads(v.contiguous(), n_kv_heads)
-    heads = F.scaled_dot_product_attention(
-        split_heads(q, layer.n_heads), k, v, mask, enable_gqa=n_kv_heads < layer.n_heads
-    )
+    q = split_heads(layer.q_proj(x), layer.n_heads)
+    k, v = layer.k_proj(source), layer.v_proj(source)
+    if x.shape[1] <= FEW_QUERIES:
+        heads = _attend_in_place(q, k, v, mask, n_kv_heads)
+    else:
+        # torch's kernel needs each token's features side by side, and a cache has them apart.
+        k, v = split_heads(k.contiguous(), n_kv_heads), split_heads(v.contiguous(), n_kv_heads)
+        heads = F.scaled_dot_product_attention(q, k, v, mask, enable_gqa=n_kv_heads < layer.n_heads)
     return layer.out_proj(merge_heads(heads))
 
 
-def _attend_once(q: Tensor, k: Tensor, v: Tensor, mask: Tensor | None, n_kv_heads: int) -> Tensor:
-    """Attention for one query a row, which reads a cache where it lies.
+def _attend_in_place(
+    q: Tensor, k: Tensor, v: Tensor, mask: Tensor | None, n_kv_heads: int
+) -> Tensor:
+    """Attention that reads a cache where it lies. Returns q's shape.
 
-    q: (rows, 1, d_model), k and v: (rows, keys, width), mask: (rows, 1, 1, keys).
-    The query heads of a group take the place of queries, so their keys are not repeated.
+    q: (rows, heads, queries, d_head), k and v: (rows, keys, width).
+    A group's heads are taken for more queries of one head, so its keys are not repeated.
     """
-    rows, keys, width = k.shape
-    stacks, d_head = rows * n_kv_heads, width // n_kv_heads
-    queries = q.reshape(stacks, -1, d_head)  # (stacks, group, d_head)
+    rows, n_heads, _, d_head = q.shape
+    stacked = (rows * n_kv_heads, d_head, k.shape[1])
+    queries = q.reshape(rows * n_kv_heads, -1, d_head)
     scores = torch.baddbmm(
-        q.new_zeros(()), queries, k.mT.reshape(stacks, d_head, keys), beta=0, alpha=d_head**-0.5
-    )  # (stacks, group, keys)
+        q.new_zeros(()), queries, k.mT.reshape(stacked), beta=0, alpha=d_head**-0.5
+    )  # (rows * kv_heads, group * queries, keys)
     if mask is not None:
-        scores.view(rows, 1, -1, keys).masked_fill_(~mask, -math.inf)
-    heads = torch.bmm(v.mT.reshape(stacks, d_head, keys), scores.softmax(dim=-1).mT)
-    return heads.mT.reshape(q.shape)
+        scores.view(rows, n_heads, -1, k.shape[1]).masked_fill_(~mask, -math.inf)
+    return torch.bmm(v.mT.reshape(stacked), scores.softmax(dim=-1).mT).mT.reshape(q.shape)

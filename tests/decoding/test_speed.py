@@ -92,7 +92,7 @@ def test_each_way_to_write_the_logits_gets_bands(monkeypatch):
 
 
 @pytest.mark.parametrize("family", SETTINGS)
-@pytest.mark.parametrize("seq", [1, 6])
+@pytest.mark.parametrize("seq", [1, 6, 38])
 @pytest.mark.parametrize(("dtype", "margin"), [(torch.float32, 1e-4), (torch.float16, 0.05)])
 @torch.no_grad()
 def test_fused_layers_give_the_logits_of_the_references(family, seq, dtype, margin):
