@@ -7,10 +7,10 @@ from functools import partial
 import pytest
 import torch
 import torch.nn.functional as F
-from tests.pretend_gpu import GPU, PretendGPU
 from torch import nn
 from torch.nn.utils import prune
 
+from autograder.checking.pretend_gpu import GPU, PretendGPU
 from course_lib import Transformer
 from course_lib.decoding import Sampling, generate, temperature_softmax, top_k, top_p
 from course_lib.encoder import EncoderBlock
