@@ -83,7 +83,7 @@ def cannot_mix(
             return not all(map(is_on_cpu, values))
         return any(is_on_cpu(each) and each.numel() > 1 for each in values)
     if name == "__set__":
-        return bool(func == Tensor.grad.__set__)  # type: ignore[attr-defined]
+        return bool(func == Tensor.grad.__set__)  # type: ignore[union-attr]
     if follows_first(name) or makes_anew(name, args):
         return False
     is_in_place = name in _IN_PLACE or (name.endswith("_") and not name.endswith("__"))
