@@ -6,7 +6,7 @@ from autograder.authoring.compose import parse_lesson_text
 from autograder.exercises import CURRICULUM
 
 WORDS_A_MINUTE, MINUTES_A_QUESTION = 200, 4
-LESSONS = [path for path in sorted(CURRICULUM.solutions.glob("[01]*.md")) if path.stem > "07"]
+LESSONS = sorted(CURRICULUM.solutions.glob("[01]*.md"))
 
 
 @pytest.mark.parametrize("path", LESSONS, ids=lambda path: path.stem)
