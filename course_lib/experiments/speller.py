@@ -86,7 +86,8 @@ def train_speller(seed: int = 0) -> CausalLM:
                 schedule.step()
     except KeyboardInterrupt:
         raise Stopped(
-            f"Stopped at step {schedule.last_epoch:,} of {steps:,}. Run the cell to start again."
+            f"Stopped at step {schedule.last_epoch:,} of {steps:,}. Run the cell to start again:\n"
+            "the cells below need the speller."
         ) from None
     return model.requires_grad_(False).cpu()
 
