@@ -1,6 +1,7 @@
 """Torch's rules for tensors on a GPU, by the name of the function that is called."""
 
 from collections.abc import Callable, Iterable
+from functools import cache
 from typing import Any, Literal
 
 import torch
@@ -32,6 +33,7 @@ _TAKE_NO_SCALAR = _names(
     "clamp_max index_select gather embedding"
 )
 _IN_PLACE = _names("__iadd__ __isub__ __imul__ __idiv__ __ipow__ __iand__ __ior__ __ixor__")
+_SEQUENCES = (list, tuple)
 _PRODUCTS = _names("matmul __matmul__ __rmatmul__ mm bmm mv dot")
 
 
@@ -49,7 +51,7 @@ def tensors_in(values: Iterable[Any]) -> list[Tensor]:
     for value in values:
         if isinstance(value, Tensor):
             found.append(value)
-        elif isinstance(value, list | tuple):
+        elif isinstance(value, _SEQUENCES):
             found += tensors_in(value)
     return found
 
@@ -60,6 +62,7 @@ def makes_anew(name: str, args: Any) -> bool:
     return name in _FACTORIES or (is_conversion and bool(args) and not isinstance(args[0], Tensor))
 
 
+@cache
 def follows_first(name: str) -> bool:
     """Whether the result goes where the first tensor is, wherever the others are."""
     return name in _FOLLOW_FIRST or name.startswith("new") or name.endswith("_like")

@@ -4,7 +4,7 @@ import linecache
 import re
 import sys
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from types import CodeType, FrameType
 from typing import Any
@@ -120,20 +120,20 @@ class _TrialsOnGPU(PretendGPU):
 
     def _author(self) -> FrameType | None:
         """The answer's frame that is running, or None if the trial's own code is."""
-        for frame in _stack():
-            if self._code.owns(frame):
-                return frame
-            module = str(frame.f_globals.get("__name__"))
+        frame: FrameType | None = sys._getframe()
+        while frame and not self._code.owns(frame):
+            module = frame.f_globals.get("__name__") or ""
             is_trials = id(frame.f_globals) in self._trials or module.startswith(self._packages)
             if is_trials and frame.f_code.co_name != "__torch_function__":
                 return None
-        return None
+            frame = frame.f_back
+        return frame
 
     def goes_to_gpu(self, device: Any) -> bool:
         if device is None:
             return self._placement != "cpu" and not self._author()
         to_gpu = super().goes_to_gpu(device)
-        if to_gpu and str(device) not in (str(GPU), str(GPU.index)) and (frame := self._author()):
+        if to_gpu and device not in (GPU, str(GPU), GPU.index) and (frame := self._author()):
             # `x.device.type` is a name too, but the right one.
             reads_type = "type" in names_loaded(frame.f_code, "LOAD_ATTR")
             if str(device) != GPU.type or not reads_type:
@@ -143,11 +143,13 @@ class _TrialsOnGPU(PretendGPU):
     def refuse(self, failure: WouldFail) -> None:
         if failure.rule == "float64" and self._has_doubles:
             return
-        is_answers = failure.tensor is not None and self._origin(failure.tensor)
-        if self._author() or (self._is_calling and is_answers):
+        left = failure.tensor if self._is_calling else None
+        if self._author() or (left is not None and self._origin(left)):
             raise failure
 
     def made_on_cpu(self, result: Any, sources: list[Tensor]) -> None:
+        if result is None:
+            return
         origins = (self._origins.get(id(memory_of(each))) for each in sources)
         line = next((origin[1] for origin in origins if origin), None)
         if line is None and not sources and (frame := self._author()):
@@ -191,11 +193,3 @@ def _moved(value: Any) -> Any:
     if isinstance(value, torch.device) and value.type == "cpu":
         return GPU
     return value.to(GPU) if isinstance(value, Tensor) and not is_on_gpu(value) else value
-
-
-def _stack() -> Iterator[FrameType]:
-    """From the innermost frame outwards."""
-    frame: FrameType | None = sys._getframe()
-    while frame:
-        yield frame
-        frame = frame.f_back

@@ -5,7 +5,6 @@ runs inside a backward pass.
 """
 
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from typing import Any, Self
 
 import torch
@@ -26,10 +25,11 @@ _entered: list["PretendGPU"] = []
 
 def memory_of(tensor: Tensor) -> Any:
     """What carries a tensor's place: its storage, which views and parameters share."""
-    with suppress(RuntimeError):
+    try:
         return tensor.untyped_storage()
-    inner = torch.func.debug_unwrap(tensor)  # inside vmap
-    return tensor if inner is tensor else memory_of(inner)
+    except RuntimeError:  # it is sparse, or inside vmap
+        inner = torch.func.debug_unwrap(tensor)
+        return tensor if inner is tensor else memory_of(inner)
 
 
 def is_on_gpu(tensor: Tensor) -> bool:
@@ -76,7 +76,7 @@ class PretendGPU(TorchFunctionMode):
 
     def goes_to_gpu(self, device: Any) -> bool:
         """Whether a new tensor that asks for this device, or for None, is put on the GPU."""
-        if device is None or isinstance(device, int):
+        if device is None or isinstance(device, int) or device == GPU:
             return device is not None
         return torch.device(device).type not in ("cpu", "meta")
 
