@@ -22,6 +22,7 @@ from autograder.grading.run.pool import usable_cores
 from autograder.grading.sample_class import Sample, make_class
 from autograder.notebook import QUESTION_PREFIX, find_lesson
 from benchmarks.grading import GRADE, Measured, measure
+from benchmarks.waits import seconds_to_open
 
 DIFFERENT_NOTEBOOKS = 4  # in each earlier week
 _MARK = f"""
@@ -53,8 +54,8 @@ def _course(blank: Path, name: str, students: list[str]) -> Path:
     return course
 
 
-def earlier_weeks(course: Path, students: list[str], lessons: list[str]) -> Measured:
-    """Hand in, grade and mark these lessons. Returns the time that the last step took."""
+def _earlier_weeks(course: Path, students: list[str], lessons: list[str]) -> None:
+    """Hand in, grade and mark these lessons."""
     for lesson in lessons:
         samples = make_class(course / "samples", DIFFERENT_NOTEBOOKS, [lesson])
         for student, sample in zip(students, cycle(samples)):
@@ -62,7 +63,7 @@ def earlier_weeks(course: Path, students: list[str], lessons: list[str]) -> Meas
     measure([*GRADE, "--roster", "roster.csv"], course)
     with closing(sqlite3.connect(course / "gradebook.db")) as gradebook, gradebook:
         assert gradebook.execute(_MARK).rowcount or len(students) < 10
-    return measure(GRADE, course)
+    measure(GRADE, course)
 
 
 def _grade_week(course: Path, week: list[Sample]) -> Measured:
@@ -80,7 +81,7 @@ def compare(folder: Path, size: int, lesson: str, others: list[str]) -> None:
     week = make_class(folder / "week", size, [lesson])
     students = [sample.student for sample in week]
     new, old = (_course(blank, name, students) for name in ("new", "old"))
-    earlier_weeks(old, students, others)
+    _earlier_weeks(old, students, others)
     first, last = _grade_week(new, week), _grade_week(old, week)
     print(f"{lesson} for {size} learners, on {usable_cores()} cores")
     print("| `grade` | Seconds | Processor seconds |\n|---|--:|--:|")
@@ -92,6 +93,9 @@ def compare(folder: Path, size: int, lesson: str, others: list[str]) -> None:
         print(f"| {label} | {each.seconds:.1f} | {each.processor_seconds:.1f} |")
     ratios = last.seconds / first.seconds, last.processor_seconds / first.processor_seconds
     print("| Last week to first | {:.2f}x | {:.2f}x |".format(*ratios))
+    if shutil.which("chromium"):
+        (seconds,) = seconds_to_open([old / "results" / "report.html"])
+        print(f"The term's report opens in {seconds:.1f} s.")
 
 
 def main() -> None:

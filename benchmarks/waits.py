@@ -102,7 +102,7 @@ def _return_marks(folder: Path) -> None:
             (folder / "returned" / f"{batch.marker}.json").write_text(json.dumps(saved), "utf-8")
 
 
-def _seconds_to_open(pages: list[Path]) -> Iterator[float]:
+def seconds_to_open(pages: list[Path]) -> Iterator[float]:
     """Until each is drawn, in a browser that is already running."""
     with sync_playwright() as playwright:
         chromium = shutil.which("chromium")
@@ -149,7 +149,7 @@ def time_classes(folder: Path, sizes: list[int]) -> None:
             _return_marks(each)
         _report(f"`{command}`", *(_run(command, each) for each in classes))
     for label, page in PAGES.items() if shutil.which("chromium") else ():
-        figures = (f"{each:.2f}" for each in _seconds_to_open([each / page for each in classes]))
+        figures = (f"{each:.2f}" for each in seconds_to_open([each / page for each in classes]))
         print(f"| Opening {label} | {' | '.join(figures)} |", flush=True)
 
 

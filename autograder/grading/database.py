@@ -42,6 +42,9 @@ class Table(Generic[T]):
         """The key for a new value, in a table that is numbered from 1 and never loses one."""
         return int(self._run(f"SELECT coalesce(max(rowid), 0) + 1 FROM {self._name}").fetchone()[0])
 
+    def all_keys(self) -> set[str]:
+        return {key for (key,) in self._run(f"SELECT key FROM {self._name}")}
+
     def all(self) -> dict[str, T]:
         rows = self._run(f"SELECT key, value FROM {self._name} ORDER BY rowid")
         return {key: self._decode(value) for key, value in rows}

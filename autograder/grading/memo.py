@@ -20,6 +20,7 @@ from autograder.sandbox.messages import encode
 
 T = TypeVar("T")
 _ENGINE = Path(__file__).parents[1]
+_decoder: Callable[[Any], msgspec.msgpack.Decoder[Any]] = cache(msgspec.msgpack.Decoder)
 
 
 def engine_fingerprint() -> str:
@@ -31,9 +32,9 @@ def stamp_of(inputs: object) -> bytes:
     return hashlib.sha256(encode((engine_fingerprint(), inputs))).digest()
 
 
-@cache
-def _decoder(kind: Any) -> Callable[[bytes], Any]:
-    return msgspec.msgpack.Decoder(kind).decode
+def _decoded(stored: bytes, kind: type[T]) -> T:
+    value: T = _decoder(kind).decode(stored)
+    return value
 
 
 class Memo:
@@ -60,7 +61,7 @@ class Memo:
         """What was kept in this slot, if `inputs` and the code were the same then."""
         try:
             known = self._table.get(slot)
-            return _decoder(kind)(known[1]) if known and known[0] == stamp_of(inputs) else None
+            return _decoded(known[1], kind) if known and known[0] == stamp_of(inputs) else None
         except (*DAMAGE, UnicodeDecodeError):
             self._start_afresh()
             return None
@@ -76,8 +77,7 @@ class Memo:
         if (known := self.recall(slot, inputs, kind)) is not None:
             return known
         self.keep(slot, inputs, made := make())
-        stored: T = _decoder(kind)(encode(made))
-        return stored
+        return _decoded(encode(made), kind)
 
     def close(self) -> None:
         with suppress(*DAMAGE):

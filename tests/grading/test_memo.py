@@ -3,6 +3,8 @@
 import json
 import os
 import shutil
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -140,3 +142,13 @@ def test_a_memo_that_is_damaged_past_its_start_is_begun_afresh(term):
     path.write_bytes(path.read_bytes()[:4096].ljust(path.stat().st_size, b"x"))
     term.grade()
     assert term.feedback("a") == before
+
+
+def test_records_without_briefs_open_whole(term):
+    """Briefs are no part of the format."""
+    term.mark("a", QUESTION[ONE], 0.5, comment="Say more.")
+    term.grade()
+    before = term.feedback("a"), term.feedback("b")
+    with closing(sqlite3.connect(term.out / "records/term.db")) as records:
+        records.executescript("DROP TRIGGER outdate_brief; DROP TABLE briefs")
+    assert not term.grade().moves and (term.feedback("a"), term.feedback("b")) == before

@@ -81,13 +81,17 @@ def _clean(name: str) -> str:
     return unicodedata.normalize("NFC", name.encode("utf-8", errors="replace").decode("utf-8"))
 
 
+def _open(path: str) -> IO[bytes]:
+    return open(path, "rb", _BUFFER_BYTES)  # noqa: PTH123 (a Path is slow to make)
+
+
 def file_entry(path: Path | os.DirEntry[str], *folders: str) -> Entry:
     found = path.stat()
     # A file that was just written could change again within the tick. Windows has no time of
     # change that a copy cannot set back.
     is_settled = os.name == "posix" and found.st_ctime < time.time() - _CLOCK_TICK_SECONDS
     state = file_state(found) if is_settled else ()
-    opener = partial(open, os.fspath(path), "rb", _BUFFER_BYTES)
+    opener = partial(_open, os.fspath(path))
     return Entry((*folders, _clean(path.name)), found.st_size, opener, state=state)
 
 

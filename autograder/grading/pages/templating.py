@@ -4,6 +4,7 @@ import hashlib
 import re
 from base64 import b64encode
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import datetime
 from functools import cache, partial
 from pathlib import Path
@@ -14,6 +15,7 @@ from markupsafe import Markup
 
 from autograder.checking.report import COLOURS, as_html, inline
 from autograder.checking.result import Result
+from autograder.grading.memo import engine_fingerprint
 from autograder.grading.pages.tables import number
 from autograder.grading.records.store import Store
 from autograder.notebook import lesson_number, lesson_title
@@ -49,11 +51,18 @@ def _moment(time: datetime) -> str:
     return f"{time:%a} {time.day} {time:%b %Y, %H:%M %Z}"
 
 
+def _compiled_templates() -> FileSystemBytecodeCache | None:
+    """In a temporary folder that only this user can open, unless another user has taken it."""
+    with suppress(RuntimeError, OSError):
+        return FileSystemBytecodeCache(pattern=f"{engine_fingerprint()[:16]}-%s.cache")
+    return None
+
+
 @cache
 def _environment() -> Environment:
     environment = Environment(
         loader=PackageLoader("autograder.grading.pages"),
-        bytecode_cache=FileSystemBytecodeCache(),  # in a folder that only this user can open
+        bytecode_cache=_compiled_templates(),
         autoescape=True,
         auto_reload=False,
         undefined=StrictUndefined,

@@ -18,7 +18,7 @@ class Stamps:
     """Make a new one after changing the term."""
 
     def __init__(self, term: Term) -> None:
-        self._term = term
+        self._term, self._briefs = term, term.store.briefs()
         self._lessons: dict[str, str] = {}
 
     def _of_lesson(self, lesson: str) -> str:
@@ -42,7 +42,7 @@ class Stamps:
 
     def _of_attempt(self, person: Person, attempt: Attempt, runs: Sequence[int]) -> object:
         term = self._term
-        brief = term.store.brief(attempt.assessment)
+        brief = self._briefs.get(attempt.assessment)
         is_individual = brief and term.course.masters[attempt.lesson].individual
         return (
             # Receiving it again changes nothing, but for which attempt was received last.

@@ -88,13 +88,15 @@ class Store:
         self.runs.put(run.number, run)
         return run
 
-    def brief(self, key: str) -> entries.Brief | None:
-        """Of the assessment with this key, if there is one."""
-        brief = self._briefs.get(key)
-        if not brief and (stored := self.assessments.get(key)):
-            brief = entries.Brief(hashlib.sha256(encode(stored)).digest(), stored.work.learner_id)
-            self._briefs.put(key, brief)
-        return brief
+    def briefs(self) -> dict[str, entries.Brief]:
+        """Of every assessment. One that is new, or has changed, is read for it."""
+        briefs = self._briefs.all()
+        for key in self.assessments.all_keys() - briefs.keys():
+            if stored := self.assessments.get(key):
+                digest = hashlib.sha256(encode(stored)).digest()
+                briefs[key] = entries.Brief(digest, stored.work.learner_id)
+                self._briefs.put(key, briefs[key])
+        return briefs
 
     def _place(self, digest: str) -> str:
         return f"{self._notebooks}/{digest[:2]}/{digest}.ipynb"

@@ -5,7 +5,8 @@ gradebook changes, and a notebook is taken away before its marks change and put 
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from autograder.grading.model import Notice
@@ -91,58 +92,65 @@ def _collect(term: Term, folder: Path, gradebook: Gradebook) -> Submissions:
     return submissions
 
 
-def _lay_out(
-    term: Term,
-    folder: Path,
-    gradebook: Gradebook,
-    assignment: Assignment,
-    master: Master,
-    submissions: dict[str, Submitted],
-) -> Iterator[Person]:
-    """Bring one lesson's rows up to date. Yields the work whose notebook has to be written."""
-    lesson, stamps, standards = master.stem, Stamps(term), term.store.standards
-    edition = digest(master.cells, master.points, files_fingerprint((Path(__file__).parent,)))
-    cells = digest(assignment).encode()
+@dataclass(frozen=True)
+class _Lesson:
+    """One lesson's rows in an open gradebook."""
 
-    def enter(person: Person, counted: Counted, last: Shown | None, inputs: bytes) -> None:
+    term: Term
+    folder: Path
+    gradebook: Gradebook
+    assignment: Assignment
+    master: Master
+    submissions: dict[str, Submitted]
+
+    @cached_property
+    def _edition(self) -> str:
+        code = files_fingerprint((Path(__file__).parent,))
+        return digest(self.master.cells, self.master.points, code)
+
+    def _enter(self, person: Person, counted: Counted, last: Shown | None, inputs: bytes) -> None:
+        term, gradebook, assignment = self.term, self.gradebook, self.assignment
         assessment, marking = counted.assessment, term.marking(person, counted)
-        automatic, key = assessment.marks(master), counted.attempt.assessment
+        automatic, key = assessment.marks(self.master), counted.attempt.assessment
         # The formgrader's flag means something only beside a score.
         marks = {
             item: replace(each, look_again=each.look_again and each.score is not None)
             for item, each in marking.current.items()
             if item in assignment.graded
         }
-        notebook = digest(key, standards.get(key), edition, automatic, counted.submitted_at)
+        standard = term.store.standards.get(key)
+        notebook = digest(key, standard, self._edition, automatic, counted.submitted_at)
         rows = digest(notebook, marks, sorted(marking.stale), assignment.graded)
         if not last or last.notebook_stamp != notebook:
-            autograded.remove_autograded(folder, person.id, lesson)
+            autograded.remove_autograded(self.folder, person.id, self.master.stem)
         if last and (last.rows_stamp, last.attempt) == (rows, counted.attempt.number):
-            gradebook.remember(submissions[person.id].row, replace(last, inputs_stamp=inputs))
+            gradebook.remember(self.submissions[person.id].row, replace(last, inputs_stamp=inputs))
             return
         row = gradebook.submit(person.id, assignment, counted.submitted_at)
-        gradebook.enter(row, assignment, master, automatic, marks, marking.stale)
+        gradebook.enter(row, assignment, self.master, automatic, marks, marking.stale)
         about = _token(term), counted.attempt.number, assessment.digests, marks
         gradebook.remember(row, Shown(*about, notebook, rows, inputs))
 
-    for person in term.learners:
-        if not person.attempts_at(lesson):
-            continue
-        known, inputs = submissions.get(person.id), stamps.of(person, lesson) + cells
-        last = known and _ours(term, known)
-        if not last or last.inputs_stamp != inputs:
-            if not (counted := term.choice(person, lesson).counted):
-                continue
-            enter(person, counted, last, inputs)
-        submissions.pop(person.id, None)
-        if not autograded.is_written(folder, person.id, lesson):
-            yield person
-    for student, submitted in submissions.items():
-        owner = term.people.find(student)
-        in_format_1 = owner and any(e.recovered and e.lesson == lesson for e in owner.attempts)
-        if _ours(term, submitted) or in_format_1:  # it no longer counts, and its marks are kept
-            autograded.remove_autograded(folder, student, lesson)
-            gradebook.remove(submitted.row)
+    def lay_out(self, stamps: Stamps) -> Iterator[Person]:
+        """Bring the rows up to date. Yields the work whose notebook has to be written."""
+        term, lesson, others = self.term, self.master.stem, dict(self.submissions)
+        cells = digest(self.assignment).encode()
+        for person in (each for each in term.learners if each.attempts_at(lesson)):
+            known, inputs = others.get(person.id), stamps.of(person, lesson) + cells
+            last = _ours(term, known) if known else None
+            if not last or last.inputs_stamp != inputs:
+                if not (counted := term.choice(person, lesson).counted):
+                    continue
+                self._enter(person, counted, last, inputs)
+            others.pop(person.id, None)
+            if not autograded.is_written(self.folder, person.id, lesson):
+                yield person
+        for student, submitted in others.items():
+            owner = term.people.find(student)
+            in_format_1 = owner and any(each.recovered for each in owner.attempts_at(lesson))
+            if _ours(term, submitted) or in_format_1:  # it no longer counts, and its marks are kept
+                autograded.remove_autograded(self.folder, student, lesson)
+                self.gradebook.remove(submitted.row)
 
 
 class Formgrader:
@@ -161,6 +169,7 @@ class Formgrader:
             submissions = _collect(term, folder, gradebook)
             if gradebook.save():  # so that a kill below cannot bring these marks back
                 submissions = _collect(term, folder, gradebook)
+            stamps = Stamps(term)
             gradebook.enrol(person.learner for person in term.learners)
             for lesson in sorted({each.lesson for each in term.attempts.values()}):
                 if not (master := term.course.masters.get(lesson)):
@@ -168,8 +177,8 @@ class Formgrader:
                 assignment = gradebook.assignment(lesson)
                 if assignment and assignment.graded.keys() == master.points.keys():
                     theirs = submissions[assignment.notebook]
-                    found = _lay_out(term, folder, gradebook, assignment, master, theirs)
-                    unwritten += [(person, lesson) for person in found]
+                    rows = _Lesson(term, folder, gradebook, assignment, master, theirs)
+                    unwritten += [(person, lesson) for person in rows.lay_out(stamps)]
                 else:
                     message = (
                         f"The gradebook and source/ disagree about the cells of {lesson}, so the "
