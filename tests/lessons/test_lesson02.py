@@ -7,7 +7,7 @@ from course_lib import MultiHeadAttention
 from course_lib.experiments.heads import encode, neighbours_found, train_on_neighbours
 from course_lib.explorer import record_attention
 
-WORDS = ["my", "old", "dog", "bites", "the", "man", "next", "door"]
+WORDS = ["my", "old", "dog", "bites", "man", "and", "runs", "off"]
 NEIGHBOURS = [(WORDS[i - 1], WORDS[i - 7]) for i in range(8)]
 
 

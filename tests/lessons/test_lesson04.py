@@ -49,7 +49,8 @@ def test_only_a_bent_layer_tells_whether_signs_agree(seed):
         layer = lab.fit_signs(FeedForward, activation, training, seed)
         return (layer(unseen).argmax(dim=-1) == lab.signs_agree(unseen)).float().mean()
 
-    assert share_right(nn.Identity()) < 0.6
+    # The best line cuts off one corner and gets 2/3 right. A score on 400 points is off by 0.024.
+    assert share_right(nn.Identity()) < 2 / 3 + 2 * 0.024
     assert share_right(gelu) > 0.95
 
 

@@ -24,7 +24,7 @@ def study(seed):
 def runs(study, seed):
     return {
         "control": study.control,
-        "plain": study.with_adamw(decay=False),
+        "plain": study.plain,
         "decay": study.with_adamw(decay=True),
         "another seed": study.with_recipe(seed=seed + 1),
         "no positions": study.run(ablations.remove_positions),
@@ -123,4 +123,6 @@ def test_the_live_figures_say_what_the_text_does():
     assert "divided by 2.50" in clipping.at().says
     assert "nothing changes" in clipping.at(gradient=(0.5, 0.5)).says
     table = training_live.edit_table(["K", "N", "IH", "V", "Z"], ["N", "AY", "V", "Z"])
-    assert table.at().says == "Delete: 1 + 1. Insert: 2 + 1. Pair N with N: 1 + 0. The least is 1."
+    assert table.at().says == (
+        "↓ Delete: 1 + 1. → Insert: 2 + 1. ↘ Pair N with N: 1 + 0. The least is 1."
+    )

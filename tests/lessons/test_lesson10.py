@@ -56,7 +56,7 @@ def test_only_masking_and_renumbering_together_undo_the_padding(gpt):
 
 
 def test_any_prompt_gives_a_figure_or_one_sentence(gpt):
-    assert "' tea'" in real_weights_live.guesses(*gpt, PROMPT).at().says
+    assert "“tea”" in real_weights_live.guesses(*gpt, PROMPT).at().says
     assert len(real_weights_live.guesses(*gpt, "so " * 45).scenes) == 40
     japanese = lab.next_tokens(*gpt, "日本語")
     assert len(japanese) == 6 and "\N{REPLACEMENT CHARACTER}" not in "".join(japanese)

@@ -16,9 +16,9 @@ def smollm2(published):
 
 def test_both_norms_undo_a_scale_and_only_layer_norm_a_shift():
     figure = modern_blocks_live.two_norms(LayerNorm(6), RMSNorm(6))
-    assert figure.at(scale=3, shift=0).says.endswith("0.00, RMSNorm's by 0.00.")
+    assert figure.at(scale=3, shift=0).says.endswith("0.00 after LayerNorm, 0.00 after RMSNorm.")
     shifted = figure.at(scale=1, shift=2).says
-    assert "up to 0.00" in shifted and not shifted.endswith("by 0.00.")
+    assert "0.00 after LayerNorm" in shifted and "0.00 after RMSNorm" not in shifted
     x = LayerNorm(6)(torch.randn(1, 1, 6))
     assert torch.allclose(LayerNorm(6)(x), RMSNorm(6)(x), atol=1e-5)
 

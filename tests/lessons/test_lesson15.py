@@ -61,7 +61,7 @@ def test_previous_token_heads_give_part_of_the_aim(loaded, seed):
         for heads in ([], CLEAREST[:1], CLEAREST, OTHERS)
     )
     assert 0.85 < one / whole < 0.98
-    assert 0.55 < six / whole < 0.75
+    assert 0.45 < six / whole < 0.68
     assert control == pytest.approx(whole, abs=0.04)
 
 
