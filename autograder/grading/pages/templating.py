@@ -1,7 +1,6 @@
 """The templates of every page, and the filters that they share."""
 
 import hashlib
-import re
 from base64 import b64encode
 from collections.abc import Mapping
 from contextlib import suppress
@@ -34,8 +33,7 @@ def _markdown(text: str, pictures: Mapping[str, Any] | None = None) -> Markup:
 
 
 def _report(result: Result) -> Markup:
-    """On a narrow screen each tick stays on the line of its criterion."""
-    return _unfolded(re.sub("(&emsp;.) ", r"\1&nbsp;", as_html(result)))
+    return _unfolded(as_html(result))
 
 
 def _script(name: str) -> Markup:
