@@ -206,7 +206,7 @@ def test_one_mistake_is_charged_once(split):
 
 def test_an_answer_that_makes_up_for_its_own_helper_passes():
     split = "def split_heads(x, n): return x.unflatten(-1, (n, -1))"
-    layer = source("MultiHeadAttention", "self.n_heads)  #", "self.n_heads).transpose(1, 2)  #")
+    layer = source("MultiHeadAttention", "self.n_heads)\n", "self.n_heads).transpose(1, 2)\n")
     names = notebook(split, source("merge_heads"), layer)
     assert check("MultiHeadAttention", names["MultiHeadAttention"]).passed
 
