@@ -10,12 +10,10 @@ from types import FrameType
 from typing import Any
 
 from autograder.checking.display import notebook_shell
+from autograder.checking.learner_code import uncounted_lines
 from autograder.source.code import TypedCell
 from autograder.source.parsing import parse_code
 from autograder.source.statements import Statement
-
-# IPython numbers a cell's lines from below these.
-_UNCOUNTED = re.compile(r"(?:[ \t]*\n)*(?:%%.*\n(?:[ \t]*\n)*)?")
 
 
 @dataclass
@@ -48,8 +46,7 @@ def _line_reached(run: _Run, frames: Iterable[tuple[FrameType, int]]) -> int:
             # Code under `%time`, or in `exec`, is numbered by itself.
             if code.co_filename.startswith(("<timed", "<string")) and not _is_magic(run):
                 continue
-            uncounted = _UNCOUNTED.match(run.cell.source)
-            return line + (uncounted[0].count("\n") if uncounted else 0)
+            return line + uncounted_lines(run.cell.source)
     return 0
 
 

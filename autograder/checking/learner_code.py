@@ -6,6 +6,7 @@ import inspect
 import linecache
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from itertools import takewhile
 from types import CodeType, FrameType, FunctionType
 from typing import Any
 
@@ -123,14 +124,21 @@ def _code_inside(code: CodeType) -> Iterator[CodeType]:
             yield from _code_inside(constant)
 
 
+def uncounted_lines(cell: str) -> int:
+    """How many blank lines and magics top a cell. IPython numbers its lines from below them."""
+    return len(list(takewhile(lambda line: line.strip()[:2] in ("", "%%"), cell.splitlines())))
+
+
 def line_in_cell(filename: str, number: int) -> int:
-    """A line's number as the learner sees it. IPython skips blank lines and magics at the top."""
+    """A line's number as the learner sees it."""
     shell = notebook_shell()
     ran = "".join(linecache.getlines(filename)).rstrip().splitlines() if shell else []
+    skipped = uncounted_lines("\n".join(ran))
     for cell in reversed(shell.history_manager.input_hist_raw) if ran else ():
-        typed = cell.rstrip().splitlines()
-        above, pairs = typed[: -len(ran)], zip(typed[-len(ran) :], ran, strict=False)
+        above = uncounted_lines(cell)
+        typed, code = cell.rstrip().splitlines()[above:], ran[skipped:]
+        pairs = zip(typed, code, strict=False)
         is_same = all(a.strip() == b.strip() or "get_ipython()" in b for a, b in pairs)
-        if is_same and len(typed) >= len(ran) and all(x.strip()[:2] in ("", "%%") for x in above):
-            return number + len(above)
+        if is_same and len(typed) == len(code):
+            return number + above - skipped
     return number
