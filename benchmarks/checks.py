@@ -4,6 +4,7 @@ import argparse
 import contextlib
 import io
 import statistics
+import sys
 import time
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
@@ -60,8 +61,20 @@ def print_proof(lessons: list[str], seeds: int, mistake_seeds: int) -> None:
         print(f"| {name} | {' | '.join(str(counts[column]) for column in COLUMNS)} |")
 
 
+def time_check(exercise_id: str, answer: object) -> float:
+    diagnose.forget()
+    with contextlib.redirect_stdout(io.StringIO()):
+        start = time.process_time()
+        check(exercise_id, answer)
+        return time.process_time() - start
+
+
 def print_times(lessons: list[str]) -> None:
-    """Every check starts with empty caches, as a learner's first check of an exercise does."""
+    """Processor time, with empty caches, as in a learner's first check of an exercise.
+
+    A check that loads part of torch, as a kernel's first `assert_close` does, is timed again.
+    """
+    torch.set_num_threads(1)
     times: dict[str, list[tuple[float, str]]] = {"right": [], "wrong": []}
     for exercise in (e for stem in lessons for e in CURRICULUM.lesson(stem).exercises):
         if not isinstance(exercise, CodeExercise):
@@ -69,17 +82,19 @@ def print_times(lessons: list[str]) -> None:
         wrong = [exercise.source_with(mistake) for mistake in exercise.mistakes]
         for kind, sources in {"right": answers.right_answers(exercise), "wrong": wrong}.items():
             for answer in map(exercise.define, sources):
-                diagnose.forget()
-                with contextlib.redirect_stdout(io.StringIO()):
-                    start = time.perf_counter()
-                    check(exercise.id, answer)
-                    times[kind].append((time.perf_counter() - start, exercise.id))
+                modules, seconds = len(sys.modules), time_check(exercise.id, answer)
+                if len(sys.modules) > modules:
+                    seconds = time_check(exercise.id, answer)
+                times[kind].append((seconds * 1000, exercise.id))
+    print("| Answers | Median | Under 20 ms | Under 100 ms | Slowest |\n|---|--:|--:|--:|---|")
     for kind, measured in times.items():
-        seconds = [elapsed for elapsed, _ in measured]
+        each = [milliseconds for milliseconds, _ in measured]
+        shares = (f"{sum(ms < limit for ms in each) / len(each):.0%}" for limit in (20, 100))
+        worst = {name: milliseconds for milliseconds, name in sorted(measured)}
+        slowest = sorted(worst, key=worst.__getitem__, reverse=True)[:3]
         print(
-            f"{len(measured)} {kind} answers: median {statistics.median(seconds) * 1000:.0f} ms, "
-            f"{sum(s < 0.1 for s in seconds) / len(seconds):.0%} under 100 ms, "
-            f"slowest {max(seconds) * 1000:.0f} ms ({max(measured)[1]})"
+            f"| {len(each)} {kind} | {statistics.median(each):.0f} ms | {' | '.join(shares)} "
+            f"| {', '.join(f'`{name}` {worst[name]:.0f} ms' for name in slowest)} |"
         )
 
 
