@@ -19,6 +19,7 @@ from autograder.checking.probe import probe
 from autograder.checking.seeds import VISIBLE_SEED
 from autograder.checking.watch import Watch, watching_new_threads
 from autograder.sandbox import confinement
+from autograder.sandbox.attention_watch import WatchBesidesAttention, may_reach_attention
 from autograder.sandbox.cell_tests import run_test
 from autograder.sandbox.channel import Channel
 from autograder.sandbox.messages import (
@@ -78,9 +79,11 @@ def _detach(channel: Channel, scratch: Path) -> None:
 
 
 def _watch_for(program: Program) -> type[Watch]:
-    """Looking at every torch call is slow, and changes a score only by keeping it on the CPU."""
+    """Looking at every torch call is slow, so this is the least that could change a score."""
     may_leave = any(names_a_device(snippet.source) for snippet in program.snippets)
-    return CpuWatch if may_leave or torch.backends.mps.is_built() else Watch
+    if may_leave or torch.backends.mps.is_built():
+        return CpuWatch
+    return Watch if any(map(may_reach_attention, program.snippets)) else WatchBesidesAttention
 
 
 def _evidence(
@@ -110,6 +113,7 @@ def _evidence(
 def rehearse(stem: str) -> None:
     """Try a lesson's model answers, since torch loads much of itself on first use."""
     for exercise in curriculum().lesson(stem).exercises:
+        curriculum().find(exercise.id)
         curriculum().earlier_references(exercise)
         if isinstance(exercise, CodeExercise):
             probe(exercise, exercise.define(exercise.source), VISIBLE_SEED, watching=Watch)

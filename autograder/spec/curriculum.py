@@ -7,7 +7,7 @@ import pkgutil
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from importlib import import_module
 from importlib.util import find_spec
 from itertools import chain
@@ -92,9 +92,7 @@ class Curriculum:
             from autograder.spec.bugs import bug_hunt  # which loads torch
 
             return bug_hunt(self.lesson(stem))
-        stems = _stems_around(self, exercise_id)
-        usual = (exercise for stem in stems for exercise in self.lesson(stem).exercises)
-        return next((e for e in chain(self.added.values(), usual) if e.id == exercise_id), None)
+        return self.added.get(name) or _in_a_lesson(self, name)
 
     def lesson_of(self, exercise: Exercise) -> Lesson:
         return next(each for each in self.lessons() if exercise in each.exercises)
@@ -113,6 +111,12 @@ def _stems_around(curriculum: Curriculum, exercise_id: object) -> list[str]:
     preparation = filter(curriculum.is_preparation, curriculum.stems)
     own = [stem for stem in preparation if module in _module_names(curriculum.package, stem)]
     return own or curriculum.core_stems
+
+
+@lru_cache(maxsize=512)
+def _in_a_lesson(curriculum: Curriculum, name: str) -> Exercise | None:
+    lessons = map(curriculum.lesson, _stems_around(curriculum, name))
+    return next((each for lesson in lessons for each in lesson.exercises if each.id == name), None)
 
 
 @cache

@@ -147,6 +147,25 @@ def test_what_is_off_limits_is_so_in_a_thread_too(job, pool, confined_threads):
     assert failed(run(job_with(softmax=answer)))["softmax"].mistake == "off_limits"
 
 
+@pytest.mark.parametrize(
+    ("above", "fused"),
+    [
+        ("", "F.scaled_dot_product_attention"),
+        ("from torch.nn.functional import scaled_dot_product_attention as quick", "quick"),
+        ("name = 'noitnetta_tcudorp_tod_delacs'[::-1]", "getattr(F, name)"),
+    ],
+)
+def test_fused_attention_is_off_limits_however_it_is_named(above, fused):
+    stem = CURRICULUM.lesson_of(CURRICULUM.find("mended_sublayer")).stem
+    typing = Snippet("from typing import Any", "the set-up")
+    answer = f"{above}\ndef mended_sublayer(layer, x):\n    return {fused}(x, x, x)"
+    job = Job(
+        stem, ("mended_sublayer",), (*SETUP, typing, Snippet(answer, "cell 1", "mended_sublayer"))
+    )
+    (result,) = run(job, replace(TERMS, limits=Limits())).results
+    assert result.mistake == "off_limits"
+
+
 def test_an_error_is_shown_at_its_line():
     wrong = failed(run(job_with(softmax="\n\ndef softmax(scores):\n    return scores.nothing()")))
     assert "line 4, in softmax: return scores.nothing()" in str(wrong["softmax"])

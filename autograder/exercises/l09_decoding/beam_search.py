@@ -20,10 +20,10 @@ class _Automaton:
         self.states = torch.tensor(0)
 
     def step(self, ids: Tensor, seen: int) -> Tensor:
-        states = self.states if seen else 0
-        for column in ids[:, seen:].T:
-            states = (states * 7 + column + 1) % STATES
-        self.states = torch.as_tensor(states)
+        new = ids[:, seen:]
+        powers = [pow(7, later, STATES) for later in range(new.shape[1], -1, -1)]
+        so_far = self.states * powers[0] if seen else 0
+        self.states = (so_far + ((new + 1) * new.new_tensor(powers[1:])).sum(1)) % STATES
         return self.table[min(ids.shape[1], len(self.table)) - 1, self.states]
 
     def reorder(self, rows: Tensor) -> None:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from autograder.exercises.shared.quick_layers import copying_layers
 from autograder.spec.exercise import CodeExercise, Criterion, Hints, Mistake
 from autograder.spec.trial import Trial
 from course_lib.causal_lm import CausalLM
@@ -14,7 +15,8 @@ def _step(answer: Any, trial: Trial, seen: int, new: int) -> None:
     vocab, d_model = 11, 8
     embedding = LearnedEmbedding(vocab, d_model, 16)
     # Two layers, since one layer's last position cannot tell whether the others were masked.
-    model = trial.fill(CausalLM(embedding, Encoder(2, d_model, 2, 12))).requires_grad_(False)
+    with copying_layers():
+        model = trial.fill(CausalLM(embedding, Encoder(2, d_model, 2, 12))).requires_grad_(False)
     ids = trial.integers(trial.random.randint(6, 7), seen + new, high=vocab)
     with caching(model, CachedProjection):
         if seen:

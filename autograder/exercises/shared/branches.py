@@ -25,8 +25,8 @@ def _one_at_a_time(run: Run, layers: list[Any], inputs: list[Tensor]) -> Added:
             layer.weight.data, layer.bias.data = (each * (layer is active) for each in weights)
         return run(training, *inputs)
 
-    nothing = added_by(None, False)
-    return nothing, *([added_by(layer, training) for layer in layers] for training in (False, True))
+    whole, thinned = ([added_by(layer, training) for layer in layers] for training in (False, True))
+    return added_by(None, False), whole, thinned
 
 
 def _side_by_side(run: Run, layers: list[Any], inputs: list[Tensor]) -> Added:

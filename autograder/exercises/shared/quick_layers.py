@@ -6,8 +6,8 @@ is written, so that it has the same effect as in the learner's notebook.
 """
 
 import weakref
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import lru_cache, partial
 from typing import Any, TypeVar
 
@@ -100,18 +100,28 @@ _INITS = {
 _ANY_TENSOR = (torch.empty(0),)
 
 
-def quickly(make: Callable[..., Module], *args: Any) -> Module:
-    """The module that `make(*args)` returns. That must fill in its weights, as `build` does."""
-    if torch.overrides.has_torch_function(_ANY_TENSOR):  # a mode is watching, and must see it all
-        return make(*args)
+def _is_watched() -> bool:
+    """Whether a torch mode is on, such as a pretend GPU. It must see the layers as they are."""
+    return bool(torch.overrides.has_torch_function(_ANY_TENSOR))
+
+
+@contextmanager
+def copying_layers() -> Iterator[None]:
+    """Inside, the course's layers are made quickly. Their weights must then be filled in."""
     try:
-        for kind, (_, copying) in _INITS.items():
-            kind.__init__ = copying  # type: ignore[method-assign]
-        module = make(*args)
+        for kind, (init, copying) in _INITS.items():
+            kind.__init__ = init if _is_watched() else copying  # type: ignore[method-assign]
+        yield
     finally:
         for kind, (init, _) in _INITS.items():
             kind.__init__ = init  # type: ignore[method-assign]
-    for layer in module.modules():
+
+
+def quickly(make: Callable[..., Module], *args: Any) -> Module:
+    """The module that `make(*args)` returns. That must fill in its weights, as `build` does."""
+    with copying_layers():
+        module = make(*args)
+    for layer in () if _is_watched() else module.modules():
         if forward := _FORWARDS.get(type(layer)):
             # Weakly, or only the collector could free it.
             vars(layer).setdefault("forward", partial(forward, weakref.proxy(layer)))
