@@ -19,12 +19,20 @@ from course_lib.inference import device_of, evaluating
 from course_lib.masks import causal_mask
 from course_lib.model import TokenEmbedding, Transformer
 from course_lib.multi_head import MultiHeadAttention
-from course_lib.ngrams import NgramEmbedding
+from course_lib.neighbours import NeighbourEmbedding
 from course_lib.normalization import LayerNorm
 from course_lib.speed.token_layout import Layout, lay_out
 
 _KNOWN_CLASSES = {
-    *(Transformer, TokenEmbedding, NgramEmbedding, Encoder, EncoderBlock, Decoder, DecoderBlock),
+    *(
+        Transformer,
+        TokenEmbedding,
+        NeighbourEmbedding,
+        Encoder,
+        EncoderBlock,
+        Decoder,
+        DecoderBlock,
+    ),
     *(MultiHeadAttention, FeedForward, LayerNorm),
     *(nn.Embedding, nn.EmbeddingBag, nn.Linear, nn.Dropout, nn.Identity, nn.ModuleList),
 }
@@ -84,7 +92,7 @@ class _Unpadded(nn.Module):
     def _embed(self, embedding: TokenEmbedding, ids: Tensor, layout: Layout) -> Tensor:
         positions = embedding.positions.index_select(0, layout.in_batch % ids.shape[1])
         x = embedding.tokens(ids.flatten()[layout.in_batch]) * embedding.scale + positions
-        if isinstance(embedding, NgramEmbedding):
+        if isinstance(embedding, NeighbourEmbedding):
             x = x + embedding.added(embedding.rows_for(ids).flatten(0, 1)[layout.in_batch])
         return x.to(self.dtype)  # (tokens, d_model)
 

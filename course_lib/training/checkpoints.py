@@ -167,8 +167,10 @@ def _size(state: dict[str, Any]) -> Size:
     n_heads = int(said[f"{block}.self_attn.n_heads"])
     dropout = max((float(value) for name, value in said.items() if name.endswith(".p")), default=0)
     norm_first = "encoder.final_norm.weight" in weights
-    ngrams = "source_embedding.ngrams.weight" in weights
-    return Size(encoder_layers, decoder_layers, d_model, n_heads, d_ff, dropout, norm_first, ngrams)
+    neighbours = "source_embedding.neighbours.weight" in weights
+    return Size(
+        encoder_layers, decoder_layers, d_model, n_heads, d_ff, dropout, norm_first, neighbours
+    )
 
 
 def _describe(model: nn.Module) -> list[str]:

@@ -38,8 +38,8 @@ PRESETS = {
     "lesson": Preset(Size(2, 2), Recipe(1200, smoothing=0.0), backwards=False),
     "quick": Preset(Size(2, 2), Recipe(900, batch_tokens=1536, muon_rate=0.015)),
     "standard": Preset(
-        Size(3, 2, d_ff=384, ngrams=True),
-        Recipe(3600, 2048, muon_rate=0.01, weight_decay=0.1, smoothing=0.1, unpadded=True),
+        Size(3, 2, d_ff=384, neighbours=True),
+        Recipe(3600, 2048, muon_rate=0.012, weight_decay=0.15, smoothing=0.1, unpadded=True),
         float32_steps=2000,
     ),
     "long": Preset(

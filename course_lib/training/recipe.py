@@ -10,7 +10,7 @@ from torch import nn
 from course_lib.data.corpus import Corpus, Vocabularies
 from course_lib.errors import InputError
 from course_lib.model import Transformer
-from course_lib.ngrams import NgramEmbedding
+from course_lib.neighbours import NeighbourEmbedding
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Size:
     d_ff: int = 256
     dropout: float = 0.0
     norm_first: bool = True
-    ngrams: bool = False  # whether the source has an NgramEmbedding
+    neighbours: bool = False  # whether the source has a NeighbourEmbedding
 
     def __post_init__(self) -> None:
         if not 1 <= self.decoder_layers <= self.encoder_layers:
@@ -91,7 +91,7 @@ def new_model(
             *vocabularies, size.encoder_layers, *widths, size.dropout, size.norm_first
         )
         del model.decoder.layers[size.decoder_layers :]
-        if size.ngrams:
-            model.source_embedding = NgramEmbedding(vocabularies[0], size.d_model)
+        if size.neighbours:
+            model.source_embedding = NeighbourEmbedding(vocabularies[0], size.d_model)
         initialize(model)
     return model

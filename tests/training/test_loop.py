@@ -40,7 +40,7 @@ def run(corpus, recipe=SHORT, size=TINY, *parts, device="cpu", **options):
 @pytest.mark.parametrize("change", [{}, {"mixed_precision": False}, {"unpadded": True}])
 def test_it_learns_unseen_words(corpus, device, change):
     recipe = Recipe(200, batch_tokens=128, adam_rate=0.01, **change)
-    model, history = run(corpus, recipe, replace(TINY, ngrams=recipe.unpadded), device=device)
+    model, history = run(corpus, recipe, replace(TINY, neighbours=recipe.unpadded), device=device)
     assert len(history) == 200
     assert all(p.dtype == torch.float32 and p.device.type == device for p in model.parameters())
     assert evaluate(model, corpus, corpus.test).word_error_rate < 0.2
@@ -51,7 +51,7 @@ def test_it_learns_unseen_words(corpus, device, change):
 @pytest.mark.parametrize("change", [{}, {"muon_rate": None}, {"unpadded": True}])
 def test_a_resumed_run_ends_where_an_unbroken_one_does(corpus, tmp_path, device, change):
     recipe = replace(SHORT, steps=12, **change)
-    size = replace(TINY, dropout=0.3, ngrams=recipe.unpadded)
+    size = replace(TINY, dropout=0.3, neighbours=recipe.unpadded)
     options = {"checkpoint": tmp_path / "new folder" / "run.pt", "save_every": 3, "device": device}
     unbroken, expected = run(corpus, recipe, size, device=device)
     with pytest.raises(KeyboardInterrupt):

@@ -22,7 +22,7 @@ def losses(size, recipe, **options):
 @pytest.mark.parametrize("name", ["lesson", "standard"])
 def test_a_preset_trains_and_resumes_as_on_the_cpu(pretend_gpu, tmp_path, name):
     preset, saved = training.PRESETS[name], tmp_path / "run.pt"
-    size = replace(TINY, ngrams=preset.size.ngrams)
+    size = replace(TINY, neighbours=preset.size.neighbours)
     recipe = replace(preset.recipe, steps=3, mixed_precision=False)
     there, model = losses(size, recipe, checkpoint=saved)
     assert device_of(model) == pretend_gpu

@@ -95,7 +95,7 @@ def test_a_kernels_interrupt_is_one_sentence_and_the_run_goes_on(tmp_path):
         manager.shutdown_kernel(now=True)
 
 
-@pytest.mark.parametrize("size", [SIZE, Size(1, 1, 8, 4, 12, ngrams=True)])
+@pytest.mark.parametrize("size", [SIZE, Size(1, 1, 8, 4, 12, neighbours=True)])
 def test_a_checkpoint_alone_gives_the_model_and_its_vocabularies(corpus, tmp_path, size):
     model, _ = run(corpus, tmp_path / "run.pt", size=size)
     loaded, vocabularies = load_checkpoint(tmp_path / "run.pt")

@@ -1,4 +1,4 @@
-"""The five-minute preset's parts: no work on padding, n-grams, and a size for each processor."""
+"""The five-minute preset's parts: no work on padding, neighbours, and a size for each processor."""
 
 import random
 from dataclasses import replace
@@ -16,7 +16,7 @@ from course_lib.training import PRESETS, Parts, Recipe, Size, new_model, presets
 from course_lib.training.__main__ import main
 from course_lib.training.loop import shuffled_batches
 
-SIZE = Size(2, 2, 16, 2, 24, ngrams=True)
+SIZE = Size(2, 2, 16, 2, 24, neighbours=True)
 
 
 def random_batch(seed, rows, longest):
@@ -80,12 +80,12 @@ def test_a_learners_own_code_is_never_passed_over(corpus, kind):
     assert len(train(model, corpus, Recipe(2, 64, unpadded=True), progress=False)) == 2
 
 
-def test_an_ngram_embedding_sees_two_tokens_each_way_and_not_the_padding(corpus):
+def test_a_neighbour_embedding_sees_three_tokens_each_way_and_not_the_padding(corpus):
     embed = random_model(corpus).source_embedding
-    word, changed = embed(torch.tensor([[3, 4, 5, 6, 7, 8, 3], [3, 4, 5, 8, 7, 8, 3]]))
-    assert (word != changed).any(dim=-1).tolist() == [False, *[True] * 5, False]
-    padded = embed(torch.tensor([[3, 4, 5, 6, 7, 8, 3, PAD_ID, PAD_ID, PAD_ID]]))
-    torch.testing.assert_close(padded[0, :7], word)
+    ids = [3, 4, 5, 6, 7, 8, 3, 4, 5]
+    word, changed = embed(torch.tensor([ids, [*ids[:4], 3, *ids[5:]]]))
+    assert (word != changed).any(dim=-1).tolist() == [False, *[True] * 7, False]
+    torch.testing.assert_close(embed(torch.tensor([ids + [PAD_ID] * 4]))[0, :9], word)
 
 
 @pytest.mark.parametrize("tokens", [1, 100, 10**6])
