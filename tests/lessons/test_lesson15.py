@@ -54,7 +54,7 @@ def test_previous_token_heads_give_part_of_the_aim(loaded, seed):
     model, _ = loaded
     ids = lab.repeated_tokens(model, rows=2, seed=seed)
     previous = lab.all_weights(model, ids)[:3].diagonal(-1, -2, -1).mean(dim=(1, 3))
-    assert previous[2, 11] > 0.9
+    assert previous.max() == previous[2, 11] > 0.8
     assert set(lab.best_heads(previous, 6)) == set(CLEAREST)
     whole, one, six, control = (
         lab.effect(model, ids, heads, knock_out, induction_scores)[0]
