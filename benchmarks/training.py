@@ -129,6 +129,7 @@ def report_preset(name: str, corpus: Corpus, steps: int | None) -> None:
     model, taken = timed_run(corpus, preset)
     print(f"{name} preset, {describe(model)}: {preset.recipe.steps:,} steps in {taken:.1f} s")
     if steps is None:
+        print(f"  validation split, greedy: {evaluate(model, corpus, corpus.validation)}")
         print(f"  test split, greedy: {evaluate(model, corpus, corpus.test)}")
         print(f"  test split, four beams: {evaluate(model, corpus, corpus.test, beam_decode)}")
 
