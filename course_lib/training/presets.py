@@ -39,7 +39,7 @@ PRESETS = {
     "quick": Preset(Size(2, 2), Recipe(900, batch_tokens=1536, muon_rate=0.015)),
     "standard": Preset(
         Size(3, 2, d_ff=384, neighbours=True),
-        Recipe(3600, 2048, muon_rate=0.012, weight_decay=0.15, smoothing=0.1, unpadded=True),
+        Recipe(3400, 2048, muon_rate=0.012, weight_decay=0.15, smoothing=0.1, unpadded=True),
         float32_steps=2000,
     ),
     "long": Preset(
