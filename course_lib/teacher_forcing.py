@@ -22,7 +22,8 @@ def sequence_loss(logits: Tensor, target: Tensor, pad_id: int) -> Tensor:
     Returns a tensor with no axes.
     """
     # In 16 bits the sum over a long batch would overflow.
-    log_probs = logits.float().log_softmax(dim=-1)
+    logits = logits.to(torch.promote_types(logits.dtype, torch.float32))
+    log_probs = logits.log_softmax(dim=-1)
     # The loss at each position: (batch, seq).
     losses = -log_probs.gather(-1, target.unsqueeze(-1)).squeeze(-1)
     is_real = target != pad_id

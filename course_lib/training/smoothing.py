@@ -1,5 +1,6 @@
 """A loss that does not ask for certainty."""
 
+import torch
 from torch import Tensor
 
 
@@ -16,7 +17,8 @@ def label_smoothed_loss(
     are not padding.
     """
     # In 16 bits the sum over a long batch would overflow.
-    log_probs = logits.float().log_softmax(dim=-1)
+    logits = logits.to(torch.promote_types(logits.dtype, torch.float32))
+    log_probs = logits.log_softmax(dim=-1)
     on_target = -log_probs.gather(-1, target.unsqueeze(-1)).squeeze(-1)
     on_average = -log_probs.mean(dim=-1)  # (batch, seq)
     losses = (1 - smoothing) * on_target + smoothing * on_average

@@ -11,6 +11,17 @@ from autograder.exercises import CURRICULUM
 # A reason in EQUIVALENT. A slow machine takes such a mutant for an endless loop.
 SLOW = "it only repeats a step, hundreds of times"
 IN_FLOAT32 = "the exercise is in float32"
+WIDENED_LOGITS = dict.fromkeys(
+    [
+        "without: logits = logits.to(torch.promote_types(logits.dtype, torch.float32))",
+        "logits = logits",
+        "logits = logits.to(torch.promote_types(target.dtype, torch.float32))",
+        "logits = logits.to()",
+        "logits = logits.to(logits.dtype)",
+        "logits = logits.to(torch.promote_types(torch.float32, logits.dtype))",
+    ],
+    IN_FLOAT32,
+)
 
 
 def _module(exercise):

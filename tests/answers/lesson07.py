@@ -1,4 +1,4 @@
-from tests.answers import IN_FLOAT32
+from tests.answers import WIDENED_LOGITS
 
 RIGHT = {
     "TokenEmbedding": [
@@ -235,7 +235,7 @@ EQUIVALENT = {
         "mask = padding_mask(self.pad_id, source)": _SYMMETRIC,
         "memory_mask = padding_mask(self.pad_id, source)": _SYMMETRIC,
     },
-    "sequence_loss": {"log_probs = logits.log_softmax(dim=-1)": IN_FLOAT32},
+    "sequence_loss": WIDENED_LOGITS,
     "train_step": {"model.zero_grad()": "it clears the same gradients"},
     "greedy_decode": {
         "ended = torch.zeros_like(source[:, -1], dtype=torch.bool)": "only the shape is used",

@@ -1,4 +1,4 @@
-from tests.answers import IN_FLOAT32
+from tests.answers import IN_FLOAT32, WIDENED_LOGITS
 
 RIGHT = {
     "edit_distance": [
@@ -222,7 +222,7 @@ EQUIVALENT = {
         "distances = [edit_distance(right, output) for right in listed]": "it is symmetric",
     },
     "learning_rate": {"return peak * min(falling, rising)": "min ignores order"},
-    "label_smoothed_loss": {"log_probs = logits.log_softmax(dim=-1)": IN_FLOAT32},
+    "label_smoothed_loss": WIDENED_LOGITS,
     "clip_gradients": {
         "squares = [gradient.square().sum() for gradient in gradients]": IN_FLOAT32,
         "if norm >= max_norm:": "at the limit the factor is one",

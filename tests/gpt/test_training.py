@@ -169,7 +169,8 @@ def test_no_tensor_is_made_on_the_default_device(text):
 @pytest.mark.parametrize("prompt", ["", " ", "José 🙂 日本語", "\ud83d", "word " * 500])
 def test_any_prompt_is_continued_past_the_context(unbroken, prompt):
     written = unbroken.gpt.write(prompt, tokens=12)
-    assert written.startswith(prompt) and len(written) > len(prompt)
+    shown = prompt.replace("\ud83d", "�")  # a notebook cannot be sent a lone surrogate
+    assert written.startswith(shown) and len(written) > len(prompt)
 
 
 def test_writing_follows_its_seed_unless_it_is_greedy(unbroken):

@@ -56,7 +56,7 @@ def _loss_gradients(answer: Any, trial: Trial) -> None:
     trial.gradients(100 * trial.call(answer, logits, target, 0), logits=logits)
 
 
-_LOG_PROBS = "logits.float().log_softmax(dim=-1)"
+_LOG_PROBS = "logits.log_softmax(dim=-1)"
 _MEAN = "(losses * is_real).sum() / is_real.sum()"
 _UNSTABLE = Wording(
     "log_of_softmax",

@@ -53,7 +53,7 @@ def _gradients(answer: Any, trial: Trial) -> None:
 
 
 _MEAN = "log_probs.mean(dim=-1)"
-_LOG_SOFTMAX = "logits.float().log_softmax(dim=-1)"
+_LOG_SOFTMAX = "logits.log_softmax(dim=-1)"
 
 EXERCISE = CodeExercise(
     reference=label_smoothed_loss,
