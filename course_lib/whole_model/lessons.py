@@ -7,7 +7,7 @@ from typing import NamedTuple
 from course_lib import live
 from course_lib.live import LiveFigure, Scene
 from course_lib.palette import QUERY
-from course_lib.whole_model.outline import SELF_ONLY, WITH_CROSS, Stack, outline
+from course_lib.whole_model.outline import SELF_ONLY, WIDTH, WITH_CROSS, Stack, outline
 
 STACKS = (
     Stack("encoder", "encoder block, repeated", SELF_ONLY),
@@ -144,7 +144,9 @@ def course_map(lesson: int) -> LiveFigure:
     def draw(shown: int) -> Scene:
         title, patterns, about = LESSONS[shown]
         lit = {part for part in PARTS if any(fnmatch(part, each) for each in patterns.split())}
-        numbers = live.chips(range(len(LESSONS)), "", QUERY, shades=done, lit=shown, point="shown")
+        numbers = live.chips(
+            range(len(LESSONS)), "", QUERY, shades=done, lit=shown, width=WIDTH, point="shown"
+        )
         return live.scene(
             outline(stacks, lit, "shown", targets),
             live.row("lesson", numbers, gap=10),
