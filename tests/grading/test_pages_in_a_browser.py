@@ -73,6 +73,10 @@ def test_marking_by_keyboard_through_a_closed_tab_to_the_grades(instructor, mark
     page.keyboard.type("Say why: 2 ≠ q.")
     press(page, "Control+Enter 0 1 . 5 Enter c")
     page.keyboard.type("Half typed")
+    # Chromium passes a tab's storage on a moment later, and no hand closes a tab within that.
+    witness = visit(marker_file)
+    witness.wait_for_function("() => Object.values(localStorage).join().includes('Half typed')")
+    witness.close()
     page.close()
 
     page = visit(marker_file)
