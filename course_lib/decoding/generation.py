@@ -17,7 +17,7 @@ from course_lib.decoding.models import Writer, as_writer, limits
 from course_lib.decoding.reader import Reader, extend, likeliest
 from course_lib.decoding.strategies import Beams, Sampling
 from course_lib.errors import InputError
-from course_lib.inference import evaluating
+from course_lib.inference import device_of, evaluating
 from course_lib.masks import padding_mask
 from course_lib.speed.fused import fusing
 
@@ -52,7 +52,7 @@ def generate(
         return [[] for _ in id_lists]
     end = NO_END if end_id is None else end_id
     copies = strategy.width if isinstance(strategy, Beams) else 1
-    device = next(model.parameters()).device
+    device = device_of(model)
     ids, real = (each.to(device) for each in _pad_left(id_lists))
 
     with evaluating(model), torch.inference_mode(), fusing(model), ExitStack() as stack:

@@ -16,6 +16,7 @@ from course_lib import pretrained
 from course_lib.data.pronunciations import load_pronunciations
 from course_lib.decoding import Sampling
 from course_lib.experiments.scale import sized
+from course_lib.inference import device_of
 from course_lib.pretrained.prompts import continue_text
 from course_lib.training.hardware import choose_device, own_random_numbers
 from course_lib.typed import well_formed
@@ -102,7 +103,7 @@ def made_up_words(table: Tensor, count: int = 8, seed: int = 0) -> list[str]:
 @torch.no_grad()
 def learned_table(model: nn.Module) -> Tensor:
     """The model's chances for each next letter after each letter, (27, 27), on the CPU."""
-    ids = torch.arange(len(LETTERS), device=next(model.parameters()).device)
+    ids = torch.arange(len(LETTERS), device=device_of(model))
     return model(ids).softmax(dim=-1).cpu()
 
 

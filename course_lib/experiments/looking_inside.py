@@ -15,6 +15,7 @@ from course_lib.errors import InputError
 from course_lib.experiments.real_weights import pieces_of
 from course_lib.experiments.scale import sized
 from course_lib.explorer import record_attention
+from course_lib.inference import device_of
 from course_lib.pretrained.files import read_config
 from course_lib.typed import well_formed
 
@@ -23,10 +24,6 @@ Head = tuple[int, int]  # a block, and a head of its attention layer
 MOST_TOKENS = 24
 # GPT-2's first 256 ids are single bytes, and the tokens after them grow rarer.
 COMMON_IDS = (256, 10_000)
-
-
-def device_of(model: Any) -> torch.device:
-    return model.embedding.tokens.weight.device
 
 
 def typed(model: Any, tokenizer: Tokenizer, text: str) -> Tensor:

@@ -11,6 +11,7 @@ from course_lib.gpt.errors import GPTError, require_number, require_whole
 from course_lib.gpt.parts import REFERENCE_PARTS, Parts
 from course_lib.gpt.recipe import Size
 from course_lib.gpt.seeds import seed_for
+from course_lib.inference import device_of
 from course_lib.pretrained import llama
 from course_lib.pretrained import parts as blocks
 from course_lib.pretrained.files import Config
@@ -40,7 +41,7 @@ class GPT:
 
     @property
     def device(self) -> torch.device:
-        return next(self.model.parameters()).device
+        return device_of(self.model)
 
     def parameters(self) -> dict[str, Tensor]:
         """By the names that the exercises fix. A learner's class may list one under another."""

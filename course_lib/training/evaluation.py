@@ -20,6 +20,7 @@ from course_lib.data.corpus import (
 )
 from course_lib.errors import InputError
 from course_lib.greedy import greedy_decode
+from course_lib.inference import device_of
 from course_lib.training.batching import batches_by_length
 from course_lib.training.scoring import error_rates
 
@@ -58,7 +59,7 @@ def predict(
         raise InputError("A source is empty: the model needs at least one token to read.")
     if any(len(row) > MAX_TOKENS for row in rows):
         raise InputError(f"A source is longer than the limit of {MAX_TOKENS} tokens.")
-    device = next(model.parameters()).device
+    device = device_of(model)
     longest = corpus.longest_target
     outputs: dict[int, Tokens] = {}
     was_training = model.training

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from course_lib.data import END_ID, PAD_ID, START_ID, Corpus
 from course_lib.greedy import greedy_decode
+from course_lib.inference import device_of
 from course_lib.live.shapes import label
 from course_lib.pretrained.audio import log_mel, read_audio
 from course_lib.pretrained.prompts import transcribe, whisper_prompt
@@ -84,7 +85,7 @@ def _pair(model: Any, text: str, corpus: Corpus, room: int) -> Reading:
         raise CannotShow(f"This model has no token for {what}, so try an input without it.")
     source, vocab = torch.tensor([corpus.source_vocab.encode(words)]), corpus.target_vocab.tokens
     longest = min(MAX_TOKENS, max(len(each.targets[0]) for each in corpus.train) + 1)
-    on_device = source.to(next(model.parameters()).device)
+    on_device = source.to(device_of(model))
     answer = greedy_decode(model, on_device, START_ID, END_ID, PAD_ID, longest)[0].tolist()
     ids = [START_ID, *[token for token in answer if token != END_ID][:-1]]
     rows = (

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from course_lib.explorer.recording import layer_weights
+from course_lib.inference import device_of
 from course_lib.multi_head import split_heads
 from course_lib.whole_model.inputs import CannotShow, Reading, Rows
 from course_lib.whole_model.outline import SELF_ONLY, WITH_CROSS, Stack
@@ -104,7 +105,7 @@ def trace(model: Any, reading: Reading) -> Trace:
                     hook = partial(weigh, rows if kind == "self_attn" else reading.rows[0])
                     layer = getattr(block, kind)
                     hooks.enter_context(layer.register_forward_hook(hook, with_kwargs=True))
-        device = next(model.parameters()).device
+        device = device_of(model)
         logits = model(*(argument.to(device) for argument in reading.arguments))
 
     def heads(layer: Any, rows: Rows, keys: Rows) -> Heads:
