@@ -46,13 +46,20 @@ def assess(exercise: Exercise, prober: Prober, seed: int = VISIBLE_SEED) -> Resu
     return replace(best, advice=(pointer, *best.advice), substitution_note=pointer)
 
 
+def to_confirm(
+    exercise: Exercise, visible: Result
+) -> tuple[tuple[str, ...], tuple[str, ...]] | None:
+    """What a probe on hidden inputs substitutes and leaves out, or None if none is needed."""
+    if isinstance(exercise, PaperExercise) or not visible.score:
+        return None
+    return visible.substituted, tuple(mark.name for mark in visible.marks if not mark.passed)
+
+
 def confirm(exercise: Exercise, visible: Result, prober: Prober, hidden_seed: int) -> Result:
     """Keep the marks that also hold on hidden inputs. Nothing about those reaches the result."""
-    if isinstance(exercise, PaperExercise) or not visible.score:
+    if not (how := to_confirm(exercise, visible)):
         return visible
-    lost = tuple(mark.name for mark in visible.marks if not mark.passed)
-    evidence = prober(hidden_seed, visible.substituted, lost)
-    hidden = judge(exercise, evidence, hidden_seed, explain=False)
+    hidden = judge(exercise, prober(hidden_seed, *how), hidden_seed, explain=False)
     held = {mark.name for mark in hidden.marks if mark.passed}
     marks = tuple(replace(m, passed=m.passed and m.name in held) for m in visible.marks)
     if marks == visible.marks or not (visible.passed or visible.mistake == MISNAMED):

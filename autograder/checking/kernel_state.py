@@ -33,7 +33,8 @@ def standard_state() -> Iterator[Printed]:
     printed = Printed()
     with ExitStack() as stack:
         stack.callback(random.setstate, random.getstate())
-        stack.callback(np.random.set_state, np.random.get_state())
+        if "numpy.random" in sys.modules:  # or else it has no state yet, and that is slow to copy
+            stack.callback(np.random.set_state, np.random.get_state())
         stack.callback(torch.set_rng_state, torch.get_rng_state())
         stack.callback(torch.set_default_dtype, torch.get_default_dtype())
         torch.set_default_dtype(torch.float32)

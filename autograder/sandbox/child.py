@@ -144,9 +144,10 @@ def serve(channel: Channel) -> NoReturn:
             notebook.run(say, check_memory)
         say(Loaded(notebook.errors[:100]))
         while True:
-            evidence = _evidence(notebook, watch, *pickle.loads(channel.receive()))
-            check_memory()
-            say(Probed(evidence))
+            for orders in pickle.loads(channel.receive()):
+                evidence = _evidence(notebook, watch, *orders)
+                check_memory()
+                say(Probed(evidence))
     except MemoryError:
         leave(OUT_OF_MEMORY)
     finally:

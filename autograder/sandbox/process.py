@@ -5,7 +5,9 @@ import signal
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import NoReturn
@@ -43,6 +45,16 @@ class Stopped(Exception):
     """The learner's code ended its process, or broke a limit. The message ends a sentence."""
 
 
+@dataclass(frozen=True)
+class Probe:
+    """One try of one answer. The fields after the first are the arguments of a `Prober`."""
+
+    exercise: Exercise | CellTest
+    seed: int = VISIBLE_SEED
+    substitute: tuple[str, ...] = ()
+    left_out: tuple[str, ...] = ()
+
+
 def _shapes_to_share(exercise: Exercise | CellTest, seed: int) -> dict[str, Shapes]:
     """What the judge has learnt of a reference's shapes, so that no process builds it again.
 
@@ -58,6 +70,12 @@ def _what_to_probe(exercise: Exercise | CellTest, seed: int) -> str | Seal | Cel
     if isinstance(exercise, CellTest):
         return exercise
     return exercise.seal.without_secrets(VISIBLE_SEED, seed) if exercise.seal else exercise.id
+
+
+def _orders(probe: Probe) -> tuple[object, ...]:
+    exercise, seed = probe.exercise, probe.seed
+    what, shapes = _what_to_probe(exercise, seed), _shapes_to_share(exercise, seed)
+    return what, seed, probe.substitute, probe.left_out, shapes
 
 
 class LearnerProcess:
@@ -108,25 +126,20 @@ class LearnerProcess:
         known = 0 <= position.snippet < len(self._program.snippets)
         return known and (self.position is None or position > self.position)
 
-    def probe(
-        self,
-        exercise: Exercise | CellTest,
-        seed: int,
-        substitute: tuple[str, ...],
-        left_out: tuple[str, ...],
-        seconds: float,
-    ) -> Evidence:
-        what, shapes = _what_to_probe(exercise, seed), _shapes_to_share(exercise, seed)
+    def probe(self, probes: Sequence[Probe], seconds: float) -> Iterator[Evidence]:
+        """Each has `seconds`. They run with no pause, so the processor's caches stay warm."""
         self.watchdog.expect(seconds)
         try:
-            self._channel.send(pickle.dumps((what, seed, substitute, left_out, shapes)))
+            self._channel.send(pickle.dumps(list(map(_orders, probes))))
         except OSError:
             self._explain_end()
-        message = self._receive()
-        if not isinstance(message, Probed):
-            raise Stopped(_GARBLED)
-        self.probes_answered += 1
-        return message.evidence
+        for _ in probes:
+            self.watchdog.expect(seconds)
+            message = self._receive()
+            if not isinstance(message, Probed):
+                raise Stopped(_GARBLED)
+            self.probes_answered += 1
+            yield message.evidence
 
     def _receive(self) -> Message:
         limit = self._settings.limits.reply

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterable
 
+_GIVEN_GRADIENT = r"\bgrad_(outputs|tensors)\b|(?<!autograd)\.backward\((?!\)|retain_|create_)"
 # What a right answer may say, and a statement that loads all that it then needs.
 _FIRST_USES = {
     r"\bassert_close\b": "torch.testing.assert_close(torch.ones(1), torch.ones(1))",
     r"\b(unravel_index|broadcast_shapes)\b": "torch.unravel_index(torch.tensor(0), (1,))",
-    r"\bgrad_outputs\b|\.backward\([^)]": "torch.ones(1).requires_grad_().backward(torch.ones(1))",
+    _GIVEN_GRADIENT: "torch.ones(1).requires_grad_().backward(torch.ones(1))",
     r"\boptim\.\w+\(": "torch.optim.SGD([torch.ones(1, requires_grad=True)]).step()",
 }
 

@@ -227,9 +227,9 @@ def test_an_answer_for_the_visible_inputs_earns_nothing_and_learns_nothing():
 def test_hidden_seeds_go_out_only_after_every_visible_probe(monkeypatch):
     sent, probe = [], program_run.LearnerProcess.probe
 
-    def noting(process, exercise, seed, *rest):
-        sent.append(seed)
-        return probe(process, exercise, seed, *rest)
+    def noting(process, probes, seconds):
+        sent.extend(each.seed for each in probes)
+        return probe(process, probes, seconds)
 
     monkeypatch.setattr(program_run.LearnerProcess, "probe", noting)
     run(job_with())
@@ -239,10 +239,10 @@ def test_hidden_seeds_go_out_only_after_every_visible_probe(monkeypatch):
 def test_a_criterion_that_is_lost_is_not_tried_on_the_hidden_inputs(monkeypatch):
     tried, probe = {}, program_run.LearnerProcess.probe
 
-    def noting(process, exercise, seed, *rest):
-        evidence = probe(process, exercise, seed, *rest)
-        tried[exercise.id, seed] = list(evidence.observations)
-        return evidence
+    def noting(process, probes, seconds):
+        for each, evidence in zip(probes, probe(process, probes, seconds), strict=True):
+            tried[each.exercise.id, each.seed] = list(evidence.observations)
+            yield evidence
 
     monkeypatch.setattr(program_run.LearnerProcess, "probe", noting)
     overflows = "def softmax(s):\n    return s.exp() / s.exp().sum(-1, keepdim=True)"

@@ -2,12 +2,13 @@
 
 import re
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import takewhile
 
 from autograder.grading.run.jobs import Job
-from autograder.sandbox.process import LearnerProcess, Stopped
+from autograder.sandbox.process import LearnerProcess, Probe, Stopped
 from autograder.sandbox.program import Program
 from autograder.sandbox.settings import GraderFault, SandboxSettings
 from autograder.spec.cell_test import CellTest
@@ -51,6 +52,7 @@ class ProgramRun:
         self._stopped_exercises: list[str] = []
         self.stops = stops
         self._hidden = False
+        self._fetched: dict[Probe, Evidence] = {}
         self._errors: dict[tuple[str, tuple[str, ...]], list[str]] = {}
 
     def _seconds_after(self, stops: int) -> float:
@@ -74,39 +76,52 @@ class ProgramRun:
         substitute: tuple[str, ...],
         left_out: tuple[str, ...] = (),
     ) -> Evidence:
-        evidence = self._probe(exercise, seed, substitute, left_out)
+        probe = Probe(exercise, seed, substitute, left_out)
+        self.fetch([probe])
+        evidence = self._fetched.pop(probe)
         if not self._hidden:
             faults = (evidence.fault, *(each.fault for each in evidence.observations.values()))
             self._errors[exercise.id, substitute] = [each.message for each in faults if each]
         return evidence
 
-    def _probe(
-        self,
-        exercise: Exercise | CellTest,
-        seed: int,
-        substitute: tuple[str, ...],
-        left_out: tuple[str, ...],
-    ) -> Evidence:
-        exercise_id = exercise.id
+    def fetch(self, probes: Sequence[Probe]) -> None:
+        """Run these in one go, which is quicker, and keep their evidence for `probe`."""
+        while waiting := [each for each in probes if each not in self._fetched]:
+            if known := self._without_running(waiting[0]):
+                self._fetched[waiting[0]] = known
+                continue
+            to_run = list(takewhile(lambda each: not self._without_running(each), waiting))
+            with _not_judging():
+                self._run_until_stopped(to_run)
+
+    def _without_running(self, probe: Probe) -> Evidence | None:
+        exercise_id = probe.exercise.id
         if exercise_id in self._syntax_errors:
             return Evidence(fault=Fault("error", self._syntax_errors[exercise_id]))
         if exercise_id not in self._written:
             missing = f"No answer to `{exercise_id}` was found in this notebook."
             return Evidence(fault=Fault("not_started", missing))
-        if not substitute and not self._hidden and self._calls_a_stopped_answer(exercise):
+        is_first = not probe.substitute and not self._hidden
+        if is_first and self._calls_a_stopped_answer(probe.exercise):
             # Waiting for it to be stopped again would tell nothing new.
             fault = Fault("stopped", "Your code calls an earlier answer that had to be stopped.")
             return Evidence(fault=fault, uses=tuple(self._stopped_exercises))
-        with _not_judging():
-            while process := self._loaded():
-                try:
-                    seconds = self._seconds_after(self.stops)
-                    return process.probe(exercise, seed, substitute, left_out, seconds)
-                except Stopped as reason:
-                    if not process.probes_answered or process.watchdog.timed_out:
-                        return self._stopped(exercise_id, str(reason))
-                    self.close()  # an earlier answer may have taken the memory or the disk
-        return Evidence(fault=Fault("stopped", "This notebook was stopped too often."))
+        if self.stops >= _STOPS_BEFORE_GIVING_UP:
+            return Evidence(fault=Fault("stopped", "This notebook was stopped too often."))
+        return None
+
+    def _run_until_stopped(self, probes: list[Probe]) -> None:
+        if not (process := self._loaded()):
+            return
+        replies = process.probe(probes, self._seconds_after(self.stops))
+        for probe in probes:
+            try:
+                self._fetched[probe] = next(replies)
+            except Stopped as reason:
+                if not process.probes_answered or process.watchdog.timed_out:
+                    self._fetched[probe] = self._stopped(probe.exercise.id, str(reason))
+                self.close()  # or else an earlier answer may have taken the memory or the disk
+                return
 
     def _calls_a_stopped_answer(self, exercise: Exercise | CellTest) -> bool:
         if isinstance(exercise, CellTest):

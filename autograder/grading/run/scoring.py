@@ -6,13 +6,14 @@ from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 
-from autograder.checking.assess import assess, confirm
+from autograder.checking.assess import assess, confirm, to_confirm
 from autograder.checking.result import Result
 from autograder.grading.run.cell_tests import score_tests
 from autograder.grading.run.holds import OTHER_NUMBERS, reason_to_hold
 from autograder.grading.run.jobs import Job, Outcome
 from autograder.grading.run.program_run import ProgramRun, judging
 from autograder.notebook import cell_digest
+from autograder.sandbox.process import Probe
 from autograder.sandbox.settings import GraderFault, SandboxSettings
 from autograder.spec.curriculum import curriculum
 from autograder.spec.lesson import Exercise
@@ -76,13 +77,22 @@ def _setup(job: Job) -> tuple[Snippet, ...]:
     return tuple(snippet for snippet in job.program if not snippet.exercise)
 
 
+def _hidden_probes(
+    exercises: list[Exercise], visible: list[Result], seeds: tuple[int, ...]
+) -> list[Probe]:
+    each = zip(exercises, seeds, map(to_confirm, exercises, visible), strict=False)
+    return [Probe(exercise, seed, *how) for exercise, seed, how in each if how]
+
+
 def _run(job: Job, settings: SandboxSettings, stops: int = 0) -> _Round:
     with closing(ProgramRun(job, settings, stops)) as run, judging:
         exercises = _exercises(job)
         probers = [partial(run.probe, exercise) for exercise in exercises]
+        run.fetch([Probe(exercise) for exercise in exercises])
         final = visible = list(map(assess, exercises, probers))
         run.hide()
         if job.hidden_seeds:
+            run.fetch(_hidden_probes(exercises, visible, job.hidden_seeds))
             final = list(map(confirm, exercises, visible, probers, job.hidden_seeds))
     tried = {
         key: _Tried(seen, _with_troubles(last, run.troubles), run.errors(key, seen.substituted))
