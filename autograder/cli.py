@@ -1,6 +1,7 @@
 """The `transformer-course` command."""
 
 import argparse
+import atexit
 import gc
 import io
 import sys
@@ -57,6 +58,7 @@ EXTRAS |= dict.fromkeys(
 
 def _spare_needless_work() -> None:
     gc.set_threshold(50_000)  # a term's records are a million objects, and none is garbage
+    atexit.register(gc.freeze)  # or Python would look through them all as it leaves
     # nbformat's jsonschema loads this wherever JupyterLab has installed it, which takes over a
     # second. It only checks addresses in formats that no notebook has.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]

@@ -2,7 +2,10 @@
 
 from typing import Any
 
-from autograder.exercises.shared.quick_layers import copying_layers
+import torch
+
+from autograder.exercises.shared.layers import values_of
+from autograder.exercises.shared.quick_layers import quickly
 from autograder.spec.exercise import CodeExercise, Criterion, Hints, Mistake
 from autograder.spec.trial import Trial
 from course_lib.causal_lm import CausalLM
@@ -15,13 +18,13 @@ def _step(answer: Any, trial: Trial, seen: int, new: int) -> None:
     vocab, d_model = 11, 8
     embedding = LearnedEmbedding(vocab, d_model, 16)
     # Two layers, since one layer's last position cannot tell whether the others were masked.
-    with copying_layers():
-        model = trial.fill(CausalLM(embedding, Encoder(2, d_model, 2, 12))).requires_grad_(False)
+    model = quickly(lambda: trial.fill(CausalLM(embedding, Encoder(2, d_model, 2, 12))))
     ids = trial.integers(trial.random.randint(6, 7), seen + new, high=vocab)
     with caching(model, CachedProjection):
         if seen:
-            model(ids[:, :seen])
-        trial.record("logits", trial.call(answer, model, ids, seen), "batch vocab")
+            with torch.no_grad():
+                model(ids[:, :seen])
+        trial.record("logits", values_of(trial, answer, model, ids, seen), "batch vocab")
 
 
 _MASK = "causal_mask(seq, ids.device)[seen:]"

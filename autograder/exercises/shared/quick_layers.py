@@ -40,7 +40,7 @@ def _fused(layer: MultiHeadAttention, x: Any, memory: Any = None, mask: Any = No
     if not (is_sound and _is_usual(x) and _is_usual(source)):
         return None
     q, k, v = (
-        each.view(*each.shape[:2], layer.n_heads, -1).transpose(1, 2)
+        torch.unflatten(each, 2, (layer.n_heads, -1)).transpose(1, 2)
         for each in (layer.q_proj(x), layer.k_proj(source), layer.v_proj(source))
     )
     return F.scaled_dot_product_attention(q, k, v, mask).transpose(1, 2).flatten(2)
@@ -56,22 +56,28 @@ def _attend(layer: MultiHeadAttention, *args: Any, **kwargs: Any) -> Any:
 _FORWARDS: dict[type, Any] = {LayerNorm: _normalise, MultiHeadAttention: _attend}
 
 
-def _copied(value: Any) -> Any:
-    """A part of a layer, made anew. A parameter shares its numbers, which are about to go."""
-    if type(value) is nn.Parameter:
-        return nn.Parameter(value.data)
-    if isinstance(value, nn.Module):
-        return _made_like(object.__new__(type(value)), value)
-    return type(value)({name: _copied(each) for name, each in value.items()})
+def _maker(part: Any) -> Callable[[], Any]:
+    """Makes a part of a layer anew. A parameter shares its numbers, which are about to go."""
+    if type(part) is nn.Parameter:
+        return partial(nn.Parameter, part.data)
+    if isinstance(part, nn.Module):
+        set_up = _setting_up_like(part)
+        return lambda: set_up(object.__new__(type(part)))
+    if not part:
+        return type(part)
+    makers = {name: _maker(each) for name, each in part.items()}
+    return lambda: type(part)({name: make() for name, make in makers.items()})
 
 
-def _made_like(layer: nn.Module, pattern: nn.Module) -> nn.Module:
-    members = vars(layer)
-    for name, value in vars(pattern).items():
-        if isinstance(value, dict | set):
-            value = _copied(value) if value else value.copy()
-        members[name] = value
-    return layer
+def _setting_up_like(pattern: nn.Module) -> Callable[[nn.Module], nn.Module]:
+    members = vars(pattern)
+    makers = {name: _maker(each) for name, each in members.items() if isinstance(each, dict | set)}
+
+    def set_up(layer: nn.Module) -> nn.Module:
+        vars(layer).update(members, **{name: make() for name, make in makers.items()})
+        return layer
+
+    return set_up
 
 
 def _copying_init(kind: type[nn.Module]) -> Callable[..., None]:
@@ -79,14 +85,14 @@ def _copying_init(kind: type[nn.Module]) -> Callable[..., None]:
     init = kind.__init__
 
     @lru_cache(maxsize=64)
-    def pattern(*sizes: int) -> nn.Module:
+    def setting_up(*sizes: int) -> Callable[[nn.Module], nn.Module]:
         with torch.random.fork_rng(devices=[]):  # so that the first time is like any other
             init(layer := object.__new__(kind), *sizes)
-        return layer
+        return _setting_up_like(layer)
 
     def copying(layer: nn.Module, *args: Any, **kwargs: Any) -> None:
         if type(layer) is kind and not kwargs and all(type(each) is int for each in args):
-            _made_like(layer, pattern(*args))
+            setting_up(*args)(layer)
         else:
             init(layer, *args, **kwargs)
 
@@ -106,7 +112,7 @@ def _is_watched() -> bool:
 
 
 @contextmanager
-def copying_layers() -> Iterator[None]:
+def _copying_layers() -> Iterator[None]:
     """Inside, the course's layers are made quickly. Their weights must then be filled in."""
     try:
         for kind, (init, copying) in _INITS.items():
@@ -119,7 +125,7 @@ def copying_layers() -> Iterator[None]:
 
 def quickly(make: Callable[..., Module], *args: Any) -> Module:
     """The module that `make(*args)` returns. That must fill in its weights, as `build` does."""
-    with copying_layers():
+    with _copying_layers():
         module = make(*args)
     for layer in () if _is_watched() else module.modules():
         if forward := _FORWARDS.get(type(layer)):
