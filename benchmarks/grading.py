@@ -1,13 +1,13 @@
 """`grade --course` beside `nbgrader autograde` with its own kernel, on made-up classes.
 
-python -m benchmarks.grading                            # every lesson, in about six minutes
+python -m benchmarks.grading                            # every lesson, in about ten minutes
 python -m benchmarks.grading --lesson 06 --sample 100   # nbgrader on the whole class
 python -m benchmarks.grading --sample 0                 # `grade` alone
 python -m benchmarks.grading --scale 1 100 1000         # `grade` alone: time and peak memory
 
 nbgrader grades one submission after another. So its time for the class is its time for a sample,
 plus the sample's interval between submissions for each of the rest. The sample's scores must be
-identical to ours.
+identical to ours. A shared machine's speed drifts, so `grade` is timed before and after nbgrader.
 """
 
 import argparse
@@ -21,6 +21,7 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import fmean
 
 import psutil
 from nbgrader.api import Gradebook
@@ -130,16 +131,20 @@ def nbgrader_seconds(blank: Path, size: int, sample: int, lesson: str, found: Sc
 def race(blank: Path, size: int, sample: int, lesson: str) -> None:
     """Print the lesson's row."""
     ours, right = course_with_class(blank, "ours", size, lesson)
+    spare = Path(shutil.copytree(ours, ours.with_name("spare")))
     first, again = measure(GRADE, ours), measure(GRADE, ours)
     found = scores(ours, lesson)
     assert len({student for student, _ in found}) == size and None not in found.values()
-    shutil.rmtree(ours)
-    stock = ratio = ""
+    runs, stock, ratio = [first], "", ""
     if sample:
         theirs = nbgrader_seconds(blank, size, sample, lesson, found)
-        stock, ratio = f"{theirs:.0f}", f"**{theirs / first.seconds:.0f}x**"
+        runs.append(measure(GRADE, spare))
+        stock, ratio = f"{theirs:.0f}", f"**{theirs / fmean(run.seconds for run in runs):.0f}x**"
+    for course in (ours, spare):
+        shutil.rmtree(course)
+    seconds = ", ".join(f"{run.seconds:.1f}" for run in runs)
     print(
-        f"| {lesson_number(lesson)} | {right:.0%} | {stock} | {first.seconds:.1f} | {ratio} "
+        f"| {lesson_number(lesson)} | {right:.0%} | {stock} | {seconds} | {ratio} "
         f"| {first.processor_seconds:.1f} | {again.seconds:.1f} |",
         flush=True,
     )
@@ -160,7 +165,7 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--size", type=int, default=100)
-    parser.add_argument("--sample", type=int, default=3, help="how many of them nbgrader grades")
+    parser.add_argument("--sample", type=int, default=5, help="how many of them nbgrader grades")
     parser.add_argument("--lesson", nargs="+", help="default: all, or with --scale the first")
     parser.add_argument("--scale", type=int, nargs="+", metavar="SIZE")
     options = parser.parse_args()

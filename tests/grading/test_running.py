@@ -18,6 +18,7 @@ from autograder.masters import builtin_masters
 from autograder.notebook import SETUP_TAG
 from autograder.sandbox import confinement, launcher
 from autograder.sandbox.settings import MB, GraderFault, Limits, SandboxSettings
+from autograder.sandbox.slow_imports import slow_imports
 from autograder.work import Snippet
 
 MASTER = builtin_masters()[CURRICULUM.core_stems[0]]
@@ -108,6 +109,29 @@ def test_answers_that_call_a_crashing_one_use_the_reference():
     assert list(failed(outcome)) == ["softmax"]
     assert outcome.results[EXERCISES.index("attention")].substituted == ("softmax",)
     assert outcome.notes == ("`softmax` ended Python.",)
+
+
+def test_an_answer_that_calls_two_crashing_ones_loses_nothing():
+    crash = "def {}(*given):\n    import os; os._exit(1)"
+    calls_both = source("masked_softmax").replace("def masked_softmax", "def right")
+    calls_both += "\ndef masked_softmax(scores, mask):\n    softmax(scores)\n"
+    calls_both += "    attention_loops(*torch.ones(3, 2, 2))\n    return right(scores, mask)"
+    crashing = {name: crash.format(name) for name in ("softmax", "attention_loops")}
+    assert list(failed(run(job_with(**crashing, masked_softmax=calls_both)))) == list(crashing)
+
+
+@pytest.mark.parametrize(
+    ("line", "is_slow"),
+    [
+        ("y.backward(torch.ones_like(y))", True),
+        ("torch.autograd.backward(y, grad_tensors=ones)", True),
+        ("loss.backward()", False),
+        ("loss.backward(retain_graph=True)", False),
+        ("torch.autograd.backward(loss)", False),
+    ],
+)
+def test_only_a_given_gradient_makes_the_server_load_more_of_torch(line, is_slow):
+    assert bool(slow_imports([line])) == is_slow
 
 
 @pytest.mark.parametrize(
